@@ -1,0 +1,43 @@
+//! The checks on a trust store. They only warn: nothing may hold up the removal of an authority.
+
+use std::collections::HashSet;
+
+use super::{Refusal, Review, title};
+use crate::store::listing;
+
+pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
+    let kept: HashSet<_> = review.candidate.trusted().collect();
+    let removed = review
+        .in_service
+        .trusted()
+        .filter(|old| !kept.contains(old));
+    let removed = listing(removed.map(|old| format!("{} (serial {})", title(old), old.serial())));
+    if !removed.is_empty() {
+        review.warn(format_args!(
+            "these authorities are no longer trusted: {removed}. \
+             Peers that depend on them cannot connect."
+        ));
+    }
+
+    let expired = review.candidate.trusted();
+    let expired = listing(
+        expired
+            .filter(|each| review.now > each.not_after())
+            .map(title),
+    );
+    if !expired.is_empty() {
+        review.warn(format_args!(
+            "these authorities have expired: {expired}. Renew or remove them."
+        ));
+    }
+
+    // When the lists change too, their own check says this.
+    let lists = review
+        .candidate
+        .revocation_list
+        .zip(review.in_service.revocation_list);
+    if lists.is_some_and(|(new, old)| std::ptr::eq(new, old)) {
+        super::lists::warn_of_missing(review);
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! Finds each key's certificate among loose ones, and puts its chain in order.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::entry::no_certificate;
+use super::key::PrivateKey;
+use super::name::Name;
+use super::{Certificate, Contents, KeyEntry, listing};
+use crate::Result;
+
+/// Longer than any TLS stack accepts. It bounds the work on certificates that share their names.
+const MAX_CHAIN: usize = 32;
+
+/// A key, and the certificate that its store ties it to, if any.
+pub(super) struct LooseKey {
+    pub alias: String,
+    pub key: PrivateKey,
+    pub leaf: Option<Certificate>,
+}
+
+/// The certificates of a store, indexed so that a large one costs no more per certificate.
+pub(super) struct Pool<'a> {
+    all: &'a [Certificate],
+    by_public_key: HashMap<&'a [u8], &'a Certificate>,
+    /// Each is filed under its subject and key identifier, and again under its subject alone.
+    by_subject: HashMap<(&'a Name, Option<&'a [u8]>), Vec<&'a Certificate>>,
+    keeps_cross_signed: bool,
+}
+
+impl<'a> Pool<'a> {
+    /// Chains follow one issuer at each step, as the JVM's do.
+    pub fn new(all: &'a [Certificate]) -> Self {
+        // Where several would do, the order in the file must not decide.
+        let mut preferred: Vec<_> = all.iter().collect();
+        preferred.sort_by_key(|each| (Reverse(each.not_after()), each.der()));
+        preferred.dedup();
+        let (mut by_public_key, mut by_subject) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        for certificate in preferred {
+            let identity = certificate.public_key().identity.as_slice();
+            by_public_key.entry(identity).or_insert(certificate);
+            for key_id in [None].into_iter().chain(certificate.key_id().map(Some)) {
+                let index = (certificate.subject_name(), key_id);
+                by_subject.entry(index).or_default().push(certificate);
+            }
+        }
+        Self {
+            all,
+            by_public_key,
+            by_subject,
+            keeps_cross_signed: false,
+        }
+    }
+
+    /// Chains also carry an issuer's other certificates, which OpenSSL would send.
+    pub fn keeping_cross_signed(mut self) -> Self {
+        self.keeps_cross_signed = true;
+        self
+    }
+
+    /// Makes the entries of a key store, with a warning for each key that is left out.
+    pub fn entries(&self, keys: Vec<LooseKey>) -> Result<Contents> {
+        let chains: Vec<_> = keys.iter().map(|key| self.own_chain(key)).collect();
+        let mut spare = self.spare_leaves(chains.iter().flatten().flatten().collect());
+        let mut contents = Contents::default();
+        let mut alone = Vec::new();
+        for (LooseKey { alias, key, .. }, chain) in keys.into_iter().zip(chains) {
+            // A key that matches nothing gets the certificate that was likely meant for it, so that
+            // the checks can name both, or accept a type of key that cannot be matched.
+            let meant = || {
+                let mut nearest = spare.iter().take(MAX_CHAIN);
+                let alike = nearest.position(|leaf| leaf.public_key().algorithm == key.algorithm);
+                Some(self.chain(spare.remove(alike.unwrap_or(0))?))
+            };
+            match chain.or_else(meant) {
+                Some(chain) => {
+                    let entry = KeyEntry::from_parsed(alias, Some(key), chain)?;
+                    contents.keys.push(entry);
+                }
+                None => alone.push(alias),
+            }
+        }
+        leave_out(&alone, &mut contents)?;
+        Ok(contents)
+    }
+
+    fn own_chain(&self, key: &LooseKey) -> Option<Vec<Certificate>> {
+        let matching = || {
+            self.by_public_key
+                .get(key.key.identity.as_deref()?)
+                .copied()
+        };
+        Some(self.chain(key.leaf.as_ref().or_else(matching)?))
+    }
+
+    /// The unused certificates that issued no other, authorities last.
+    fn spare_leaves(&self, used: HashSet<&Certificate>) -> VecDeque<&'a Certificate> {
+        let issued = self.all.iter().filter(|each| !each.is_self_signed());
+        let issuers: HashSet<_> = issued.map(Certificate::issuer_name).collect();
+        let is_leaf = |each: &Certificate| !issuers.contains(each.subject_name());
+        let unused = self.all.iter().filter(|each| !used.contains(each));
+        let mut spare: Vec<_> = unused.filter(|each| is_leaf(each)).collect();
+        spare.sort_by_key(|each| each.is_authority());
+        spare.into()
+    }
+
+    fn chain(&self, leaf: &Certificate) -> Vec<Certificate> {
+        let mut chain = vec![leaf.clone()];
+        while let Some(issuer) = self.new_issuer(&chain[chain.len() - 1], &chain) {
+            chain.push(issuer);
+        }
+        let mut index = 0;
+        while self.keeps_cross_signed && index < chain.len() {
+            match self.new_issuer(&chain[index], &chain) {
+                Some(issuer) => chain.push(issuer),
+                None => index += 1,
+            }
+        }
+        chain
+    }
+
+    fn new_issuer(&self, of: &Certificate, chain: &[Certificate]) -> Option<Certificate> {
+        if of.is_self_signed() || chain.len() == MAX_CHAIN {
+            return None;
+        }
+        let filed = |key_id| self.by_subject.get(&(of.issuer_name(), key_id));
+        let candidates = filed(of.issuer_key_id()).or_else(|| filed(None))?;
+        let mut candidates = candidates.iter().copied().take(MAX_CHAIN);
+        let is_new = |issuer: &&Certificate| of.is_issued_by(issuer) && !chain.contains(issuer);
+        candidates.find(is_new).cloned()
+    }
+}
+
+/// Keys without a certificate cannot serve. They are an error only when no other key can.
+pub(super) fn leave_out(aliases: &[String], contents: &mut Contents) -> Result<()> {
+    if aliases.is_empty() {
+        return Ok(());
+    }
+    if contents.keys.is_empty() {
+        return Err(no_certificate());
+    }
+    contents.warn(format_args!(
+        "keys without a certificate are not served: {}. Add their certificates, or remove them.",
+        listing(aliases)
+    ));
+    Ok(())
+}
