@@ -1,0 +1,215 @@
+package io.storewatch;
+
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import javax.net.ssl.SSLContext;
+
+/** A key store, a trust store and a revocation list, each optional, that serve together and follow their files. */
+public final class Bundle implements AutoCloseable {
+    private final String name;
+    private final Handle handle;
+    private final Generations generations;
+    private final SSLContext sslContext;
+
+    private Bundle(String name, Handle handle, Generations generations, TlsOptions options) {
+        this.name = name;
+        this.handle = handle;
+        this.generations = generations;
+        this.sslContext = new LastingContext(generations, options);
+    }
+
+    /** Returns the name that it was registered under. */
+    public String name() {
+        return name;
+    }
+
+    /** Returns the generation in service. This is one read of a field. */
+    public Generation current() {
+        return generations.current();
+    }
+
+    /**
+     * Returns the same context for ever. Each engine and socket that it makes, and each connection that its server
+     * sockets accept, uses the generation that is current then.
+     */
+    public SSLContext sslContext() {
+        return sslContext;
+    }
+
+    /** Returns how the bundle stands now, or how it stood when it was closed. */
+    public Status status() {
+        return new Status(handle.query("status"));
+    }
+
+    /** Reads the files now and waits for the outcome. A refused store is in the answer, and is not thrown. */
+    public List<ReloadResult> reload() {
+        return ReloadResult.readAll(handle.call("reload"));
+    }
+
+    /** Asks for the files to be read, and does not wait. Callbacks may call this, and a closed bundle ignores it. */
+    public void requestReload() {
+        handle.call("request_reload");
+    }
+
+    /** Adds a check for later candidates, as {@link Builder#validate} does. */
+    public Subscription validate(Callback<? super Generation> check) {
+        return Subscription.add(handle, "validate", generations.handler(Objects.requireNonNull(check, "check")));
+    }
+
+    /** Adds a callback as {@link Builder#onReload} does. It gets the current generation before this returns. */
+    public Subscription onReload(Callback<? super Generation> callback) {
+        return Subscription.add(handle, "on_reload", generations.handler(Objects.requireNonNull(callback, "callback")));
+    }
+
+    /** Stops following the files. The last generation stays in service. Closing again does nothing. */
+    @Override
+    public void close() {
+        handle.close();
+    }
+
+    /** The stores, callbacks and TLS options of a bundle. Null leaves a store or an option unset. */
+    public static final class Builder {
+        private final Reloader reloader;
+        private final String name;
+        private final List<Callback<? super Generation>> checks = new ArrayList<>();
+        private final List<Callback<? super Generation>> callbacks = new ArrayList<>();
+        private Store keyStore;
+        private Store trustStore;
+        private Store revocationList;
+        private boolean primaryOnly;
+        private boolean lenientStart;
+        private String protocol;
+        private String provider;
+        private String keyManagerAlgorithm;
+        private String trustManagerAlgorithm;
+        private SecureRandom secureRandom;
+
+        Builder(Reloader reloader, String name) {
+            this.reloader = reloader;
+            this.name = name;
+        }
+
+        /** Sets the keys to present. */
+        public Builder keyStore(Store keyStore) {
+            this.keyStore = keyStore;
+            return this;
+        }
+
+        /** Sets the authorities to trust, in place of the JVM's default. */
+        public Builder trustStore(Store trustStore) {
+            this.trustStore = trustStore;
+            return this;
+        }
+
+        /** Sets the revocation lists to enforce. */
+        public Builder revocationList(Store revocationList) {
+            this.revocationList = revocationList;
+            return this;
+        }
+
+        /**
+         * Adds a check that runs last before each swap, the first too, and throws to refuse. It may be asked more than
+         * once, so it should have no side effects.
+         */
+        public Builder validate(Callback<? super Generation> check) {
+            checks.add(Objects.requireNonNull(check, "check"));
+            return this;
+        }
+
+        /**
+         * Adds a callback that runs once after each swap, starting inside {@link #register()}. If it throws, the swap
+         * stands, a failure is counted, and it is called again at the next refresh.
+         */
+        public Builder onReload(Callback<? super Generation> callback) {
+            callbacks.add(Objects.requireNonNull(callback, "callback"));
+            return this;
+        }
+
+        /** Keeps this builder's reload callbacks from running on a standby, and runs them at each promotion. */
+        public Builder primaryOnly() {
+            primaryOnly = true;
+            return this;
+        }
+
+        /**
+         * Makes {@link #register()} take, with a warning, a store that the JVM takes and storewatch would refuse, so
+         * that a host which started before still starts. Reloads are checked in full.
+         */
+        public Builder lenientStart() {
+            lenientStart = true;
+            return this;
+        }
+
+        /** Sets the protocol of each {@link SSLContext}. The default is {@code TLS}. */
+        public Builder protocol(String protocol) {
+            this.protocol = protocol;
+            return this;
+        }
+
+        /** Names the security provider of each {@link SSLContext}. It does not apply to stores or managers. */
+        public Builder provider(String provider) {
+            this.provider = provider;
+            return this;
+        }
+
+        /** Sets the algorithm of the {@link javax.net.ssl.KeyManagerFactory}, which is asked even with no key store. */
+        public Builder keyManagerAlgorithm(String keyManagerAlgorithm) {
+            this.keyManagerAlgorithm = keyManagerAlgorithm;
+            return this;
+        }
+
+        /** Sets the algorithm of the {@link javax.net.ssl.TrustManagerFactory}. */
+        public Builder trustManagerAlgorithm(String trustManagerAlgorithm) {
+            this.trustManagerAlgorithm = trustManagerAlgorithm;
+            return this;
+        }
+
+        /** Sets the source of randomness of each {@link SSLContext}. */
+        public Builder secureRandom(SecureRandom secureRandom) {
+            this.secureRandom = secureRandom;
+            return this;
+        }
+
+        /**
+         * Loads the first generation and starts following the files.
+         *
+         * @throws StorewatchException if a store cannot be loaded or a callback throws; nothing is left behind
+         */
+        public Bundle register() {
+            TlsOptions options =
+                    new TlsOptions(protocol, provider, keyManagerAlgorithm, trustManagerAlgorithm, secureRandom);
+            JvmReader keyReader = keyStore == null ? null : keyStore.newReader();
+            JvmReader trustReader = trustStore == null ? null : trustStore.newReader();
+            Generations generations = new Generations(options, keyReader, trustReader);
+            Handle handle = reloader.handle().child("status", "leaf");
+            handle.open(() -> {
+                Wire.Writer out = reloader.handle().request("bundle").text(name);
+                out.flag(primaryOnly).flag(lenientStart);
+                out.number(handle.callback(generations::prepare)).number(handle.callback(generations::swap));
+                handle.writeCallbacks(out, checks, generations::handler);
+                handle.writeCallbacks(out, callbacks, generations::handler);
+                write(keyStore, keyReader, handle, out);
+                write(trustStore, trustReader, handle, out);
+                write(revocationList, null, handle, out);
+                return out;
+            });
+            Bundle bundle = new Bundle(name, handle, generations, options);
+            Jmx.register(handle, reloader.objectName("Bundle"), name, new Beans.BundleBean(handle));
+            return bundle;
+        }
+
+        private static void write(Store store, JvmReader reader, Handle handle, Wire.Writer out) {
+            out.flag(store != null);
+            if (store == null) {
+                return;
+            }
+            store.write(out, reader != null && reader.readsToken());
+            out.flag(reader != null);
+            if (reader != null) {
+                out.number(handle.callback(reader)).flag(reader.always());
+            }
+        }
+    }
+}

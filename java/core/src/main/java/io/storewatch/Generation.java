@@ -1,0 +1,89 @@
+package io.storewatch;
+
+import java.security.KeyStore;
+import java.security.cert.X509CRL;
+import java.util.List;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+
+/**
+ * One checked, numbered snapshot of a bundle. It never follows the disk.
+ *
+ * <p>Its stores are shared with other callers and with later generations, so do not change them. A store that did not
+ * change is the same object in the next generation.
+ */
+public final class Generation {
+    final long id;
+    final Material keys;
+    final Material trust;
+    private final long number;
+    private final List<X509CRL> revocationLists;
+    private final KeyManager[] keyManagers;
+    private final TrustManager[] trustManagers;
+    private final SSLContext sslContext;
+
+    Generation(
+            long id,
+            long number,
+            Material keys,
+            Material trust,
+            List<X509CRL> revocationLists,
+            KeyManager[] keyManagers,
+            TrustManager[] trustManagers,
+            SSLContext sslContext) {
+        this.id = id;
+        this.number = number;
+        this.keys = keys;
+        this.trust = trust;
+        this.revocationLists = revocationLists;
+        this.keyManagers = keyManagers;
+        this.trustManagers = trustManagers;
+        this.sslContext = sslContext;
+    }
+
+    /** Returns 1 for the first load, and one more for each reload. A candidate has the number it would get. */
+    public long number() {
+        return number;
+    }
+
+    /** Returns the keys and their chains, or null if the bundle has no key store. */
+    public KeyStore keyStore() {
+        return keys == null ? null : keys.store;
+    }
+
+    /** Returns a copy of the password that opens the keys of {@link #keyStore()}. It need not be the file's. */
+    public char[] keyPassword() {
+        return (keys == null ? Material.NO_PASSWORD : keys.keyPassword).clone();
+    }
+
+    /** Returns the trusted certificates, or null if the bundle has no trust store and uses the JVM's default. */
+    public KeyStore trustStore() {
+        return trust == null ? null : trust.store;
+    }
+
+    /** Returns the revocation lists, which {@link #trustManagers()} enforce. */
+    public List<X509CRL> revocationLists() {
+        return revocationLists;
+    }
+
+    /** Returns the key managers of this generation; there are none if the bundle has no keys. */
+    public KeyManager[] keyManagers() {
+        return keyManagers.clone();
+    }
+
+    /** Returns the trust managers of this generation. */
+    public TrustManager[] trustManagers() {
+        return trustManagers.clone();
+    }
+
+    /** Returns the context of this generation alone. It shares no session with any other. */
+    public SSLContext sslContext() {
+        return sslContext;
+    }
+
+    @Override
+    public String toString() {
+        return "generation " + number;
+    }
+}

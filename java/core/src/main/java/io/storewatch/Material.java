@@ -1,0 +1,93 @@
+package io.storewatch;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.KeyStoreException;
+import java.security.PrivateKey;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+
+/** A store as the JVM holds it, with the password of its keys. */
+final class Material {
+    static final char[] NO_PASSWORD = {};
+
+    final KeyStore store;
+    final char[] keyPassword;
+
+    Material(KeyStore store, char[] keyPassword) {
+        this.store = store;
+        this.keyPassword = keyPassword;
+    }
+
+    /** JKS, because PKCS12 would run a key derivation for each key that is put in or taken out. */
+    static KeyStore emptyStore() throws GeneralSecurityException, IOException {
+        KeyStore store = KeyStore.getInstance("JKS");
+        store.load(null, null);
+        return store;
+    }
+
+    /** Reads the entries that the library parsed. */
+    static Material read(Wire.Reader in) throws GeneralSecurityException, IOException {
+        CertificateFactory factory = CertificateFactory.getInstance("X.509");
+        KeyStore store = emptyStore();
+        for (long keys = in.number(); keys > 0; keys--) {
+            String alias = unusedAlias(store, in.text());
+            byte[] key = in.bytes();
+            try {
+                Certificate[] chain = new Certificate[Math.toIntExact(in.number())];
+                for (int i = 0; i < chain.length; i++) {
+                    chain[i] = certificate(factory, in);
+                }
+                store.setKeyEntry(alias, new EncodedKey(key), NO_PASSWORD, chain);
+            } finally {
+                Wire.wipe(key);
+            }
+        }
+        for (long trusted = in.number(); trusted > 0; trusted--) {
+            store.setCertificateEntry(unusedAlias(store, in.text()), certificate(factory, in));
+        }
+        return new Material(store, NO_PASSWORD);
+    }
+
+    private static Certificate certificate(CertificateFactory factory, Wire.Reader in) throws CertificateException {
+        return factory.generateCertificate(new ByteArrayInputStream(in.bytes()));
+    }
+
+    /** JKS ignores case, and an entry must not replace another whose alias differs only in that. */
+    private static String unusedAlias(KeyStore store, String wanted) throws KeyStoreException {
+        String alias = wanted;
+        for (int suffix = 2; store.containsAlias(alias); suffix++) {
+            alias = wanted + "-" + suffix;
+        }
+        return alias;
+    }
+
+    /** JKS stores only a key's encoding, and picks the key factory itself when the key is taken out. */
+    private static final class EncodedKey implements PrivateKey {
+        private static final long serialVersionUID = 1L;
+
+        private final byte[] pkcs8;
+
+        EncodedKey(byte[] pkcs8) {
+            this.pkcs8 = pkcs8;
+        }
+
+        @Override
+        public String getAlgorithm() {
+            return "unknown";
+        }
+
+        @Override
+        public String getFormat() {
+            return "PKCS#8";
+        }
+
+        @Override
+        public byte[] getEncoded() {
+            return pkcs8;
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.storewatch;
+
+import java.lang.management.ManagementFactory;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+
+/** Shows the library's four counters under the names and attributes that Kafka's own meters would have. */
+final class Meters {
+    private static boolean registered;
+
+    private Meters() {}
+
+    /** They are totals for the JVM, so they are registered once and stay. */
+    static synchronized void register() {
+        if (registered) {
+            return;
+        }
+        registered = true;
+        try {
+            MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+            boolean ours = true;
+            for (String outcome : List.of("Success", "Failure")) {
+                for (StoreKind kind : List.of(StoreKind.KEY_STORE, StoreKind.TRUST_STORE)) {
+                    // Exporters match on the order of these keys.
+                    ObjectName name = new ObjectName("kafka.server:type=BrokerMetrics,name=NumSecurityStoreReload"
+                            + outcome + "PerSec,store_type=" + kind.label());
+                    ours &= Jmx.claim(server, name, new Meter(kind, outcome.equals("Success")));
+                }
+            }
+            if (!ours) {
+                Upcalls.LOG.warn("The reload meters are already registered, by a copy of storewatch in another class "
+                        + "loader. They do not count this copy's reloads; load storewatch once to have them do so.");
+            }
+        } catch (JMException | SecurityException e) {
+            Upcalls.LOG.warn("The reload meters could not be registered. Stores are reloaded all the same.", e);
+        }
+    }
+
+    /** JMX takes only public interfaces. The class around it keeps it out of the API. */
+    public interface MeterMBean {
+        long getCount();
+
+        double getMeanRate();
+
+        double getOneMinuteRate();
+
+        double getFiveMinuteRate();
+
+        double getFifteenMinuteRate();
+
+        TimeUnit getRateUnit();
+
+        String getEventType();
+    }
+
+    private static final class Meter implements MeterMBean {
+        private final StoreKind kind;
+        private final boolean success;
+
+        Meter(StoreKind kind, boolean success) {
+            this.kind = kind;
+            this.success = success;
+        }
+
+        @Override
+        public long getCount() {
+            return read().number();
+        }
+
+        @Override
+        public double getMeanRate() {
+            return rate(0);
+        }
+
+        @Override
+        public double getOneMinuteRate() {
+            return rate(1);
+        }
+
+        @Override
+        public double getFiveMinuteRate() {
+            return rate(2);
+        }
+
+        @Override
+        public double getFifteenMinuteRate() {
+            return rate(3);
+        }
+
+        @Override
+        public TimeUnit getRateUnit() {
+            return TimeUnit.SECONDS;
+        }
+
+        @Override
+        public String getEventType() {
+            return "reloads";
+        }
+
+        private double rate(int position) {
+            Wire.Reader in = read();
+            in.number();
+            return in.list(Wire.Reader::fraction).get(position);
+        }
+
+        private Wire.Reader read() {
+            return Native.call(
+                    Native.request("meter").flag(kind == StoreKind.KEY_STORE).flag(success));
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package io.storewatch;
+
+/** Whether a reloader runs its primary-only callbacks. Both roles follow and check their files. */
+public enum Role {
+    /** Every callback runs. A reloader starts in this role. */
+    PRIMARY,
+    /** Primary-only callbacks wait for {@link Reloader#promote()}. */
+    STANDBY;
+
+    static Role read(Wire.Reader in) {
+        return in.flag() ? PRIMARY : STANDBY;
+    }
+}

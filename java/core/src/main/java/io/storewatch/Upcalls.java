@@ -1,0 +1,89 @@
+package io.storewatch;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The one way from the native library into Java.
+ *
+ * <p>The library knows handlers by number only. It may drop a callback on a thread that the JVM has never seen, where
+ * it could not release a reference.
+ */
+final class Upcalls {
+    static final Logger LOG = LoggerFactory.getLogger("io.storewatch");
+
+    private static final Map<Long, Handler> HANDLERS = new ConcurrentHashMap<>();
+    private static final AtomicLong NEXT_ID = new AtomicLong(1);
+    private static final ThreadLocal<Throwable> LAST_FAILURE = new ThreadLocal<>();
+
+    private Upcalls() {}
+
+    interface Handler {
+        void handle(Wire.Reader in, Wire.Writer out) throws Exception;
+    }
+
+    static long add(Handler handler) {
+        long id = NEXT_ID.getAndIncrement();
+        HANDLERS.put(id, handler);
+        return id;
+    }
+
+    static void remove(long id) {
+        HANDLERS.remove(id);
+    }
+
+    static int count() {
+        return HANDLERS.size();
+    }
+
+    static Throwable causeOf(String message) {
+        Throwable failure = LAST_FAILURE.get();
+        LAST_FAILURE.remove();
+        return failure != null && message.contains(describe(failure)) ? failure : null;
+    }
+
+    static void log(Wire.Reader in, Wire.Writer unused) {
+        String level = in.text();
+        String line = in.text();
+        if (level.equals("ERROR")) {
+            LOG.error("{}", line);
+        } else if (level.equals("WARN")) {
+            LOG.warn("{}", line);
+        } else if (level.equals("INFO")) {
+            LOG.info("{}", line);
+        } else {
+            LOG.debug("{}", line);
+        }
+    }
+
+    /** Called by the library, which wipes its copy of the reply and ours. A handler that is gone has no objection. */
+    static byte[] dispatch(long id, byte[] message) {
+        Wire.Writer out = new Wire.Writer().number(0);
+        try {
+            Handler handler = HANDLERS.get(id);
+            if (handler != null) {
+                handler.handle(new Wire.Reader(message), out);
+            }
+            return out.finish();
+        } catch (Throwable failure) {
+            Wire.wipe(out.finish());
+            LAST_FAILURE.set(failure);
+            ErrorCode code = failure instanceof StorewatchException
+                    ? ((StorewatchException) failure).code()
+                    : ErrorCode.CALLBACK_FAILED;
+            return new Wire.Writer()
+                    .number(code.number())
+                    .text(describe(failure))
+                    .finish();
+        } finally {
+            Wire.wipe(message);
+        }
+    }
+
+    private static String describe(Throwable failure) {
+        return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+    }
+}

@@ -1,0 +1,99 @@
+package io.storewatch;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** A plain file, such as a list of users, that is followed as a store is. */
+public final class WatchedFile implements AutoCloseable {
+    private final String name;
+    private final Handle handle;
+
+    private WatchedFile(String name, Handle handle) {
+        this.name = name;
+        this.handle = handle;
+    }
+
+    /** Returns the name that it was registered under. */
+    public String name() {
+        return name;
+    }
+
+    /** Returns a copy of the last good content. */
+    public byte[] current() {
+        return handle.query("content").bytes();
+    }
+
+    /** Returns how the file stands now, or how it stood when it was closed. */
+    public Status status() {
+        return new Status(handle.query("status"));
+    }
+
+    /** Reads the file now and waits for the outcome. A refusal is in the answer, and is not thrown. */
+    public List<ReloadResult> reload() {
+        return ReloadResult.readAll(handle.call("reload"));
+    }
+
+    /** Stops following the file. Closing again does nothing. */
+    @Override
+    public void close() {
+        handle.close();
+    }
+
+    /** The callbacks of a watched file. Each call gets its own copy of the content. */
+    public static final class Builder {
+        private final Reloader reloader;
+        private final String name;
+        private final Path path;
+        private final List<Callback<? super byte[]>> checks = new ArrayList<>();
+        private final List<Callback<? super byte[]>> callbacks = new ArrayList<>();
+        private boolean primaryOnly;
+
+        Builder(Reloader reloader, String name, Path path) {
+            this.reloader = reloader;
+            this.name = name;
+            this.path = path;
+        }
+
+        /** Adds a check that throws to refuse new content, as {@link Bundle.Builder#validate} does. */
+        public Builder validate(Callback<? super byte[]> check) {
+            checks.add(Objects.requireNonNull(check, "check"));
+            return this;
+        }
+
+        /** Adds a callback for each new content, as {@link Bundle.Builder#onReload} does. */
+        public Builder onReload(Callback<? super byte[]> callback) {
+            callbacks.add(Objects.requireNonNull(callback, "callback"));
+            return this;
+        }
+
+        /** Keeps the reload callbacks from running on a standby, and runs them at each promotion. */
+        public Builder primaryOnly() {
+            primaryOnly = true;
+            return this;
+        }
+
+        /**
+         * Reads the file and starts following it.
+         *
+         * @throws StorewatchException if it cannot be read or a callback throws; nothing is left behind
+         */
+        public WatchedFile register() {
+            Handle handle = reloader.handle().child("status", "content");
+            handle.open(() -> {
+                Wire.Writer out = reloader.handle().request("file");
+                out.text(name).path(path).flag(primaryOnly);
+                handle.writeCallbacks(out, checks, Builder::handler);
+                handle.writeCallbacks(out, callbacks, Builder::handler);
+                return out;
+            });
+            Jmx.register(handle, reloader.objectName("File"), name, new Beans.FileBean(handle));
+            return new WatchedFile(name, handle);
+        }
+
+        private static Upcalls.Handler handler(Callback<? super byte[]> callback) {
+            return (in, out) -> callback.accept(in.bytes());
+        }
+    }
+}

@@ -1,0 +1,178 @@
+package io.storewatch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * The messages that cross to and from the native library; src/jni/wire.rs is the other end.
+ *
+ * <p>A number is eight bytes, high byte first. Bytes are a number (-1 for none) and that many bytes. Text is UTF-8
+ * bytes. A list is a count and its items. Messages carry keys and passwords, so both ends wipe them.
+ */
+final class Wire {
+    private static final long NONE = -1;
+    /** The encoding in which this JVM gives paths to the kernel. */
+    private static final Charset PATHS = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
+
+    private Wire() {}
+
+    static void wipe(byte[] secret) {
+        if (secret != null) {
+            Arrays.fill(secret, (byte) 0);
+        }
+    }
+
+    static void wipe(char[] secret) {
+        if (secret != null) {
+            Arrays.fill(secret, '\0');
+        }
+    }
+
+    static final class Writer {
+        private ByteBuffer buffer = ByteBuffer.allocate(128);
+
+        Writer number(long number) {
+            room(Long.BYTES).putLong(number);
+            return this;
+        }
+
+        Writer flag(boolean flag) {
+            return number(flag ? 1 : 0);
+        }
+
+        Writer bytes(byte[] bytes) {
+            if (bytes == null) {
+                return number(NONE);
+            }
+            number(bytes.length).room(bytes.length).put(bytes);
+            return this;
+        }
+
+        Writer text(String text) {
+            return bytes(text == null ? null : text.getBytes(UTF_8));
+        }
+
+        Writer secret(char[] secret) {
+            if (secret == null) {
+                return number(NONE);
+            }
+            ByteBuffer encoded = UTF_8.encode(CharBuffer.wrap(secret));
+            number(encoded.remaining()).room(encoded.remaining()).put(encoded);
+            wipe(encoded.array());
+            return this;
+        }
+
+        Writer path(Path path) {
+            if (path != null && !path.getFileSystem().equals(FileSystems.getDefault())) {
+                throw new StorewatchException(
+                        ErrorCode.INVALID_ARGUMENT,
+                        path.toUri() + " is not a file of the operating system. Pass its bytes to Store.of instead.");
+            }
+            return bytes(path == null ? null : path.toAbsolutePath().toString().getBytes(PATHS));
+        }
+
+        /** Hands over the only copy of the message. */
+        byte[] finish() {
+            byte[] message = Arrays.copyOf(buffer.array(), buffer.position());
+            wipe(buffer.array());
+            return message;
+        }
+
+        private ByteBuffer room(int length) {
+            if (buffer.remaining() < length) {
+                ByteBuffer outgrown = buffer;
+                buffer = ByteBuffer.allocate(2 * outgrown.capacity() + length).put(outgrown.flip());
+                wipe(outgrown.array());
+            }
+            return buffer;
+        }
+    }
+
+    static final class Reader {
+        private final ByteBuffer buffer;
+
+        Reader(byte[] message) {
+            this(ByteBuffer.wrap(message));
+        }
+
+        private Reader(ByteBuffer buffer) {
+            this.buffer = buffer;
+        }
+
+        /** A second reader of what is left. */
+        Reader copy() {
+            return new Reader(buffer.duplicate());
+        }
+
+        long number() {
+            return buffer.getLong();
+        }
+
+        double fraction() {
+            return buffer.getDouble();
+        }
+
+        boolean flag() {
+            return number() != 0;
+        }
+
+        byte[] bytes() {
+            long length = number();
+            if (length == NONE) {
+                return null;
+            }
+            byte[] bytes = new byte[Math.toIntExact(length)];
+            buffer.get(bytes);
+            return bytes;
+        }
+
+        String text() {
+            byte[] bytes = bytes();
+            return bytes == null ? null : new String(bytes, UTF_8);
+        }
+
+        char[] secret() {
+            byte[] bytes = bytes();
+            if (bytes == null) {
+                return null;
+            }
+            CharBuffer decoded = UTF_8.decode(ByteBuffer.wrap(bytes));
+            char[] secret = Arrays.copyOf(decoded.array(), decoded.limit());
+            wipe(decoded.array());
+            wipe(bytes);
+            return secret;
+        }
+
+        Path path() {
+            byte[] bytes = bytes();
+            return bytes == null ? null : Path.of(new String(bytes, PATHS));
+        }
+
+        /** An error code and its message, or null for the code 0. */
+        StorewatchException error() {
+            long code = number();
+            if (code == 0) {
+                return null;
+            }
+            String message = text();
+            return new StorewatchException(ErrorCode.of(code), message, Upcalls.causeOf(message));
+        }
+
+        <T> List<T> list(Function<Reader, T> item) {
+            List<T> items = new ArrayList<>();
+            for (long left = number(); left > 0; left--) {
+                items.add(item.apply(this));
+            }
+            return items;
+        }
+    }
+}

@@ -1,0 +1,18 @@
+# Maven packs the library that `native` built. Its profile `lint` checks each module as it compiles,
+# so one run serves as both linter and test.
+
+BUILDS += build-java
+TESTS += test-java
+.PHONY: build-java test-java lint-java format-java
+
+build-java: native
+	$(MVN) --quiet package -Dmaven.test.skip
+
+test-java: native
+	$(MVN) -Plint verify
+
+lint-java:
+	$(MVN) -Plint package -DskipTests
+
+format-java:
+	$(MVN) --quiet spotless:apply
