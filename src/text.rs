@@ -21,6 +21,11 @@ pub(crate) fn one_line(text: &str) -> String {
     line
 }
 
+/// Ends a host's reason with one full stop, so that more can follow it.
+pub(crate) fn sentence(reason: &str) -> String {
+    format!("{}.", reason.trim_end().trim_end_matches('.'))
+}
+
 /// Formats a time as `2027-01-10T00:00:00Z`.
 pub(crate) fn timestamp(time: SystemTime) -> String {
     OffsetDateTime::from(time)

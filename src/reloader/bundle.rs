@@ -1,0 +1,212 @@
+//! A key store, a trust store and revocation lists that serve together.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::lifecycle::{Handle, Registration};
+use super::{CallbackResult, ReloadResult, Subscription};
+use crate::schedule::Trigger;
+use crate::{Error, Generation, Result, Store, StoreKind};
+
+/// Stores that are followed, checked and swapped together.
+///
+/// Clones are the same bundle. It is followed until [`close`](Self::close), even with no clone left.
+#[derive(Clone)]
+pub struct Bundle(Handle);
+
+impl Bundle {
+    /// The name that it was registered under.
+    pub fn name(&self) -> &str {
+        &self.0.entry.name
+    }
+
+    /// The generation in service. This takes no lock, so call it for each connection.
+    pub fn current(&self) -> Generation {
+        self.0.entry.current.get()
+    }
+
+    /// How it is doing. After a close, how it was doing then.
+    pub fn status(&self) -> Status {
+        self.0.status()
+    }
+
+    /// Checks the files now, and waits for the outcome of each store.
+    ///
+    /// # Errors
+    ///
+    /// When the bundle is closed, or in a callback. A refused store is a result, not an error.
+    pub fn reload(&self) -> Result<Vec<ReloadResult>> {
+        self.0.shared.reload_one(&self.0.entry)
+    }
+
+    /// Has the files checked as [`reload`](Self::reload) does, without waiting. Callbacks may call it.
+    pub fn request_reload(&self) {
+        self.0
+            .shared
+            .state
+            .lock()
+            .request(&self.0.entry, Trigger::Manual);
+    }
+
+    /// Adds a check for later candidates; see [`BundleBuilder::validate`].
+    pub fn validate(
+        &self,
+        check: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
+    ) -> Subscription {
+        self.0.shared.add_validator(&self.0.entry, Arc::new(check))
+    }
+
+    /// Adds a callback that gets the current generation now, and then each later one.
+    ///
+    /// When added from a callback, its first call comes after that one has returned.
+    ///
+    /// # Errors
+    ///
+    /// When the bundle is closed or the first call fails. The callback is then not added.
+    pub fn on_reload(
+        &self,
+        callback: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
+    ) -> Result<Subscription> {
+        self.0
+            .shared
+            .add_listener(&self.0.entry, Arc::new(callback), false)
+    }
+
+    /// As [`on_reload`](Self::on_reload), for a callback that never runs on a standby and runs at
+    /// every promotion.
+    ///
+    /// # Errors
+    ///
+    /// When the bundle is closed or the first call fails. The callback is then not added.
+    pub fn on_primary_reload(
+        &self,
+        callback: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
+    ) -> Result<Subscription> {
+        self.0
+            .shared
+            .add_listener(&self.0.entry, Arc::new(callback), true)
+    }
+
+    /// Stops following the files; the last generation stays. It may be repeated.
+    ///
+    /// Outside a callback, it waits until the bundle's running callback has returned.
+    ///
+    /// # Errors
+    ///
+    /// When that wait runs out. The bundle is closed all the same.
+    pub fn close(&self) -> Result<()> {
+        self.0.close()
+    }
+}
+
+impl fmt::Debug for Bundle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Bundle").field(&self.name()).finish()
+    }
+}
+
+/// The state of a bundle or a watched file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Status {
+    /// The number of the generation in service.
+    pub generation: u64,
+    /// False while the disk differs from what is served, or a reload callback has failed on it.
+    pub in_sync: bool,
+    /// The reported failure that still stands; none once it is put right.
+    pub last_error: Option<Error>,
+    /// When new content last went into service; none before the first reload.
+    pub last_reload: Option<SystemTime>,
+    /// Its own reloads, counted for each store.
+    pub successes: u64,
+    /// Its own failures, counted for each store.
+    pub failures: u64,
+}
+
+/// Describes a [`Bundle`]. Each of its stores is optional.
+#[must_use]
+pub struct BundleBuilder(pub(super) Registration);
+
+impl BundleBuilder {
+    /// The private keys and their certificates.
+    pub fn key_store(mut self, store: Store) -> Self {
+        self.0.set_store(StoreKind::KeyStore, store);
+        self
+    }
+
+    /// The authorities to trust.
+    pub fn trust_store(mut self, store: Store) -> Self {
+        self.0.set_store(StoreKind::TrustStore, store);
+        self
+    }
+
+    /// Revocation lists, signed by the bundle's authorities.
+    pub fn revocation_list(mut self, store: Store) -> Self {
+        self.0.set_store(StoreKind::RevocationList, store);
+        self
+    }
+
+    /// Adds a check that runs last before a swap, and refuses the candidate by failing.
+    ///
+    /// It may be asked several times about the same content, so it must have no side effects.
+    pub fn validate(
+        mut self,
+        check: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
+    ) -> Self {
+        self.0.validators.push(Arc::new(check));
+        self
+    }
+
+    /// Adds a callback that gets each generation after its swap, the first during registration.
+    ///
+    /// If it fails on a later one, the swap stands, a failure is counted, and it is called again at
+    /// the next refresh.
+    pub fn on_reload(
+        mut self,
+        callback: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
+    ) -> Self {
+        self.0.listeners.push(Arc::new(callback));
+        self
+    }
+
+    /// Keeps this builder's reload callbacks from running on a standby, and has every promotion
+    /// run them. The bundle itself follows its files in both roles.
+    pub fn primary_only(mut self) -> Self {
+        self.0.primary_only = true;
+        self
+    }
+
+    /// Loads the stores and starts following them.
+    ///
+    /// # Errors
+    ///
+    /// When a store is refused, a callback fails, the name is taken, or in a callback. Nothing is
+    /// then left behind. A certificate outside its dates only warns here.
+    pub fn register(self) -> Result<Bundle> {
+        self.0.register().map(Bundle)
+    }
+
+    /// Runs at each swap, ahead of the counters, the log and the callbacks.
+    #[cfg(feature = "jni")]
+    pub(crate) fn on_swap(mut self, hook: impl Fn(&Generation) + Send + Sync + 'static) -> Self {
+        self.0.on_swap = Some(Box::new(hook));
+        self
+    }
+
+    /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.
+    #[cfg(feature = "jni")]
+    pub(crate) fn lenient_start(mut self) -> Self {
+        self.0.first_rules = crate::generation::Rules::LenientStart;
+        self
+    }
+}
+
+impl fmt::Debug for BundleBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("BundleBuilder")
+            .field(&self.0.name)
+            .field(&self.0.stores)
+            .finish()
+    }
+}

@@ -1,0 +1,68 @@
+//! What never changes about a bundle or a watched file, shared by its handles and threads.
+
+use std::sync::atomic::AtomicUsize;
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use super::Status;
+use crate::generation::{Current, Generation, Loaded, Rules};
+use crate::snapshot::Digest;
+use crate::store::StoreKind;
+use crate::watch::Follower;
+use crate::{Result, Store};
+
+pub(super) type Id = u64;
+pub(super) type SwapHook = Box<dyn Fn(&Generation) + Send + Sync>;
+
+pub(super) struct Entry {
+    pub id: Id,
+    pub name: String,
+    /// As messages name it: `bundle "internal"`.
+    pub label: String,
+    pub stores: Vec<Followed>,
+    pub first_rules: Rules,
+    pub on_swap: Option<SwapHook>,
+    pub current: Current,
+    /// The store that a worker is busy with, to name it if that never ends.
+    pub reading: AtomicUsize,
+    pub status_at_close: OnceCell<Status>,
+}
+
+impl Entry {
+    pub fn is_loaded(&self) -> bool {
+        self.current.get().number() > 0
+    }
+
+    pub fn followers(&self) -> Vec<Follower> {
+        let of_store = |(store, followed): (usize, &Followed)| {
+            (0..followed.store.files().count()).map(move |file| Follower {
+                entry: self.id,
+                store,
+                file,
+            })
+        };
+        self.stores.iter().enumerate().flat_map(of_store).collect()
+    }
+}
+
+pub(super) struct Followed {
+    pub kind: StoreKind,
+    pub store: Store,
+    /// The last parse of content that is not in service, so that a retry derives no key again.
+    pub parsed: Mutex<Option<(Digest, Result<Loaded>)>>,
+}
+
+impl Followed {
+    pub fn new(kind: StoreKind, store: Store) -> Result<Self> {
+        Ok(Self {
+            kind,
+            store: store.anchored(kind)?,
+            parsed: Mutex::new(None),
+        })
+    }
+
+    pub fn label(&self) -> String {
+        self.store.label(self.kind)
+    }
+}

@@ -1,0 +1,105 @@
+//! Whether a file that cannot show that it is incomplete has been written to its end.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::disk::Inode;
+use crate::snapshot::Digest;
+
+/// How long content must stay the same when no writer is known to have it open.
+pub(super) const QUIET: Duration = Duration::from_millis(100);
+/// How long it must stay the same under a writer that does not close.
+pub(super) const QUIET_WHILE_OPEN: Duration = Duration::from_secs(10);
+
+/// What a file event says about a followed path.
+///
+/// A folder reports that a file was created and closed, and the file itself that it was written
+/// and closed. The two arrive in no common order, so each close only ends its own kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    /// A finished file, folder or link took the place of a name in the path, at this time.
+    Swapped(SystemTime),
+    Created(Inode),
+    ClosedInFolder,
+    Written(Inode),
+    Closed,
+    /// Anything else: a removal, new permissions, lost events.
+    Touched,
+}
+
+/// What one read of a file found.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sighting {
+    pub digest: Digest,
+    pub inode: Option<Inode>,
+    pub modified: Option<SystemTime>,
+    /// False for formats that show when they are cut short, and for a file that cannot be read.
+    pub needs_settling: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Settling {
+    settled: Option<Digest>,
+    /// Content that is not trusted yet, and when it was first read.
+    waiting: Option<(Digest, Instant)>,
+    creator: Option<Inode>,
+    writer: Option<Inode>,
+    swap_before_next_look: Option<SystemTime>,
+    swap_before_this_look: Option<SystemTime>,
+    written_during_look: bool,
+}
+
+impl Settling {
+    pub fn on_event(&mut self, change: Change) {
+        match change {
+            Change::Touched => return,
+            Change::Swapped(at) => {
+                self.swap_before_next_look = Some(at);
+                self.creator = None;
+                return;
+            }
+            Change::Created(inode) => self.creator = Some(inode),
+            Change::ClosedInFolder => self.creator = None,
+            Change::Written(inode) => self.writer = Some(inode),
+            Change::Closed => self.writer = None,
+        }
+        self.waiting = None;
+        self.swap_before_next_look = None;
+        self.swap_before_this_look = None;
+        self.written_during_look = true;
+    }
+
+    pub fn begin_look(&mut self) {
+        self.swap_before_this_look = self.swap_before_next_look.take();
+        self.written_during_look = false;
+    }
+
+    /// Takes a read made between `started` and `now`. Gives the time to read again, if it must be.
+    pub fn on_read(&mut self, seen: &Sighting, started: Instant, now: Instant) -> Option<Instant> {
+        if !self.written_during_look {
+            // The close of a replaced file is never heard, and its inode number will be used again.
+            self.creator.take_if(|inode| seen.inode != Some(*inode));
+            self.writer.take_if(|inode| seen.inode != Some(*inode));
+        }
+        let is_open = seen.inode.is_some() && [self.creator, self.writer].contains(&seen.inode);
+        let swapped_in = self
+            .swap_before_this_look
+            .is_some_and(|at| seen.modified <= Some(at));
+        // The first read has nothing to fall back on, so it waits for nothing.
+        let is_new = self.settled.is_some_and(|settled| settled != seen.digest);
+
+        if is_new && seen.needs_settling && (is_open || !swapped_in) {
+            let since = match self.waiting {
+                Some((digest, since)) if digest == seen.digest => since,
+                _ => now,
+            };
+            let quiet_at = since + if is_open { QUIET_WHILE_OPEN } else { QUIET };
+            if started < quiet_at {
+                self.waiting = Some((seen.digest, since));
+                return Some(quiet_at);
+            }
+        }
+        self.settled = Some(seen.digest);
+        self.waiting = None;
+        None
+    }
+}

@@ -1,0 +1,140 @@
+//! The bytes of one store at one moment. What is checked and served comes from here alone.
+
+use aws_lc_rs::digest::{Context, SHA256};
+
+use crate::disk::{self, FileContent};
+use crate::guard;
+use crate::schedule::Sighting;
+use crate::source::{Origin, Part, ReadFn, Secret, Store};
+use crate::store::{self, Contents, Input, Password, Source, StoreKind};
+use crate::{Error, Result};
+
+/// Stands for some content, or for one way of being unreadable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Digest([u8; 32]);
+
+impl Digest {
+    pub fn of<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut context = Context::new(&SHA256);
+        pieces.into_iter().for_each(|piece| context.update(piece));
+        let mut digest = Self::default();
+        digest.0.copy_from_slice(context.finish().as_ref());
+        digest
+    }
+}
+
+/// One read of each file of a store.
+pub(crate) struct Snapshot(Vec<FileRead>);
+
+struct FileRead {
+    part: Part,
+    name: String,
+    digest: Digest,
+    content: Result<FileContent>,
+}
+
+impl Snapshot {
+    pub fn take(store: &Store) -> Self {
+        let files = store.files().map(|(part, path)| {
+            let content = disk::read(path);
+            let digest = match &content {
+                Ok(content) => Digest::of([b"+", &content.bytes[..]]),
+                Err(error) => Digest::of([b"-", error.code().name().as_bytes()]),
+            };
+            FileRead {
+                part,
+                name: path.display().to_string(),
+                digest,
+                content,
+            }
+        });
+        Self(files.collect())
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.0.iter().map(|file| &file.digest.0[..]))
+    }
+
+    /// What the schedule needs to know of each file.
+    pub fn sightings(&self, kind: StoreKind) -> Vec<Sighting> {
+        let sighting = |file: &FileRead| {
+            let content = file.content.as_ref().ok();
+            let is_store = file.part == Part::Store && kind != StoreKind::File;
+            Sighting {
+                digest: file.digest,
+                inode: content.map(|content| content.inode),
+                modified: content.map(|content| content.modified),
+                needs_settling: content.is_some_and(|content| {
+                    !(is_store && store::shows_when_incomplete(&content.bytes))
+                }),
+            }
+        };
+        self.0.iter().map(sighting).collect()
+    }
+
+    /// Parses these bytes with the core's readers.
+    pub fn parse(&self, kind: StoreKind, store: &Store) -> Result<Contents> {
+        self.parse_with(&store::read, kind, store)
+    }
+
+    pub fn parse_with(&self, read: &ReadFn, kind: StoreKind, store: &Store) -> Result<Contents> {
+        let input = self.input(store)?;
+        let mut contents = guard::internal(|| read(kind, &input))?;
+        contents.warnings.extend(self.mount_warnings());
+        Ok(contents)
+    }
+
+    /// Whether every file could be read, so that there is something to parse.
+    pub fn is_readable(&self) -> bool {
+        self.0.iter().all(|file| file.content.is_ok())
+    }
+
+    fn input<'a>(&'a self, store: &'a Store) -> Result<Input<'a>> {
+        let password = |secret: &'a Option<Secret>, part| match secret {
+            Some(Secret::Value(text)) => Ok(Some(Password::Value(text))),
+            _ => Ok::<_, Error>(self.source(part)?.map(Password::File)),
+        };
+        let fixed = match &store.origin {
+            Origin::Bytes(bytes) => &bytes[..],
+            Origin::File(_) => &[],
+        };
+        Ok(Input {
+            store: self.source(Part::Store)?.unwrap_or(Source {
+                name: "in memory",
+                bytes: fixed,
+            }),
+            key_file: self.source(Part::Key)?,
+            password: password(&store.password, Part::Password)?,
+            key_password: password(&store.key_password, Part::KeyPassword)?,
+            alias: store.alias.as_deref(),
+        })
+    }
+
+    fn source(&self, part: Part) -> Result<Option<Source<'_>>> {
+        let Some(FileRead { name, content, .. }) = self.0.iter().find(|file| file.part == part)
+        else {
+            return Ok(None);
+        };
+        match (content, part) {
+            (Ok(content), _) => Ok(Some(Source {
+                name,
+                bytes: &content.bytes,
+            })),
+            (Err(error), Part::Store) => Err(error.clone()),
+            (Err(error), Part::Key) => Err(error.clone().about(format_args!("key file {name}"))),
+            (Err(error), _) => Err(error.clone().about(format_args!("password file {name}"))),
+        }
+    }
+
+    fn mount_warnings(&self) -> impl Iterator<Item = String> {
+        let is_mount =
+            |file: &&FileRead| file.content.as_ref().is_ok_and(|content| content.is_mount);
+        self.0.iter().filter(is_mount).map(|file| {
+            format!(
+                "{} is mounted as a single file, so a rename over it on the host never shows here. \
+                 Mount its folder instead (in Kubernetes, drop subPath).",
+                file.name
+            )
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! Follows paths as the kernel resolves them. This is the only user of notify.
+
+mod channel;
+mod events;
+mod table;
+
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use channel::Channel;
+use events::Subject;
+
+use crate::disk::{Inode, MAX_LINKS};
+use crate::schedule::Change;
+
+/// One file of one store of one bundle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Follower {
+    pub entry: u64,
+    pub store: usize,
+    pub file: usize,
+}
+
+/// Takes each change, on notify's threads. It must not call back into [`Watches`].
+pub(crate) type Sink = Arc<dyn Fn(&[Follower], Change) + Send + Sync>;
+
+pub(crate) struct Watches {
+    folders: Channel,
+    files: Channel,
+}
+
+impl Watches {
+    pub fn new(sink: Sink) -> Self {
+        Self {
+            folders: Channel::new(Subject::Folders, Arc::clone(&sink)),
+            files: Channel::new(Subject::Files, sink),
+        }
+    }
+
+    /// Watches every name that the absolute `path` now goes through, and the file at its end.
+    /// After an error, some changes will not be heard.
+    pub fn follow(&self, follower: Follower, path: &Path) -> Result<(), Unwatched> {
+        let mut names = Vec::new();
+        let mut outcome = Ok(());
+        let mut note = |attempt| {
+            // The folder above has the event for what vanished, and that brings another look.
+            if outcome.is_ok() && attempt != Err(Unwatched::Vanished) {
+                outcome = attempt;
+            }
+        };
+
+        let file = resolve(path, |folder, inode, name| {
+            let attempt = self.folders.subscribe(follower, name, folder, inode);
+            let goes_on = attempt != Err(Unwatched::Stuck);
+            note(attempt);
+            names.push(name.to_owned());
+            goes_on
+        });
+        if let Some((file, inode)) = &file {
+            match self.files.subscribe(follower, file, file, *inode) {
+                // Reading it fails too, and that is reported and retried.
+                Err(Unwatched::Forbidden(_)) => {}
+                attempt => note(attempt),
+            }
+        }
+        self.folders.retain(follower, &names);
+        self.files
+            .retain(follower, file.map(|(file, _)| file).as_slice());
+        outcome
+    }
+
+    pub fn forget(&self, followers: &[Follower]) {
+        for channel in [&self.folders, &self.files] {
+            followers
+                .iter()
+                .for_each(|follower| channel.retain(*follower, &[]));
+            channel.stop_if_unused();
+        }
+    }
+}
+
+/// Walks the path, and gives the regular file that it ends in, free of links.
+///
+/// `before_lookup` gets each folder and the name in it before that name is looked up, so a watch
+/// set there misses nothing. It may end the walk.
+fn resolve(
+    path: &Path,
+    mut before_lookup: impl FnMut(&Path, Inode, &Path) -> bool,
+) -> Option<(PathBuf, Inode)> {
+    let steps = |path: &Path| -> Vec<OsString> {
+        let steps = path.components().filter(|step| *step != Component::CurDir);
+        steps
+            .rev()
+            .map(|step| step.as_os_str().to_owned())
+            .collect()
+    };
+    let mut remaining = steps(path);
+    let mut folder = PathBuf::from("/");
+    let mut inode = None;
+    let mut links = 0;
+
+    while let Some(step) = remaining.pop() {
+        if step == "/" || step == ".." {
+            let target = if step == ".." { folder.parent() } else { None };
+            folder = target.unwrap_or(Path::new("/")).to_owned();
+            inode = Some(Inode::of(&fs::metadata(&folder).ok()?));
+            continue;
+        }
+        let name = folder.join(step);
+        if !before_lookup(&folder, inode?, &name) {
+            return None;
+        }
+        let found = fs::symlink_metadata(&name).ok()?;
+        if found.is_dir() {
+            (folder, inode) = (name, Some(Inode::of(&found)));
+        } else if found.is_symlink() && links < MAX_LINKS {
+            links += 1;
+            remaining.extend(steps(&fs::read_link(&name).ok()?));
+        } else {
+            return (found.is_file() && remaining.is_empty()).then(|| (name, Inode::of(&found)));
+        }
+    }
+    None
+}
+
+/// Why a path cannot be watched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Unwatched {
+    NoInstance(String),
+    NoWatches,
+    Forbidden(PathBuf),
+    Vanished,
+    Stuck,
+    Other(String),
+}
+
+impl fmt::Display for Unwatched {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoInstance(cause) => write!(
+                f,
+                "inotify did not start: {cause}. \
+                 Raise fs.inotify.max_user_instances or the limit on open files"
+            ),
+            Self::NoWatches => {
+                f.write_str("the inotify watches are used up. Raise fs.inotify.max_user_watches")
+            }
+            Self::Forbidden(folder) => {
+                write!(
+                    f,
+                    "this process may not list {}. Let its user read it",
+                    folder.display()
+                )
+            }
+            Self::Vanished => f.write_str("the path changed while it was followed"),
+            Self::Stuck => f.write_str("setting a watch does not return. Look for a hung mount"),
+            Self::Other(cause) => f.write_str(cause),
+        }
+    }
+}
