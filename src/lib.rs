@@ -4,6 +4,8 @@ mod check;
 mod counters;
 mod disk;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod generation;
 mod guard;
 mod reloader;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
@@ -30,6 +30,7 @@ struct Parsed {
     not_after: SystemTime,
     public_key: PublicKey,
     extensions: Extensions,
+    names: OnceLock<Vec<String>>,
 }
 
 impl Certificate {
@@ -52,6 +53,7 @@ impl Certificate {
             not_after: system_time(parsed.validity().not_after),
             public_key: PublicKey::parse(parsed.public_key().raw)?,
             extensions: Extensions::of(&parsed),
+            names: OnceLock::new(),
         })))
     }
 
@@ -82,7 +84,10 @@ impl Certificate {
 
     /// The subject alternative names: host names, IP addresses, URIs and mail addresses.
     pub fn names(&self) -> &[String] {
-        &self.0.extensions.names
+        // Few callers ask, and a bundle of authorities is quicker and smaller without them.
+        self.0
+            .names
+            .get_or_init(|| alternative_names(self.der()).unwrap_or_default())
     }
 
     /// The start of the validity period.
@@ -110,7 +115,10 @@ impl Certificate {
     }
 
     pub(crate) fn is_self_signed(&self) -> bool {
-        self.is_issued_by(self)
+        self.issuer_name() == self.subject_name()
+            && self
+                .issuer_key_id()
+                .is_none_or(|issuer| Some(issuer) == self.key_id())
     }
 
     pub(crate) fn may_sign_lists(&self) -> bool {
@@ -163,7 +171,6 @@ impl fmt::Debug for Certificate {
 
 #[derive(Default)]
 struct Extensions {
-    names: Vec<String>,
     key_id: Option<Vec<u8>>,
     issuer_key_id: Option<Vec<u8>>,
     is_authority: bool,
@@ -175,9 +182,6 @@ impl Extensions {
         let mut found = Self::default();
         for extension in certificate.extensions() {
             match extension.parsed_extension() {
-                ParsedExtension::SubjectAlternativeName(names) => {
-                    found.names = names.general_names.iter().filter_map(name_text).collect();
-                }
                 ParsedExtension::SubjectKeyIdentifier(id) => found.key_id = Some(id.0.to_vec()),
                 ParsedExtension::AuthorityKeyIdentifier(issuer) => {
                     found.issuer_key_id = issuer.key_identifier.as_ref().map(|id| id.0.to_vec());
@@ -189,6 +193,16 @@ impl Extensions {
         }
         found
     }
+}
+
+fn alternative_names(der: &[u8]) -> Option<Vec<String>> {
+    let (_, certificate) = X509Certificate::from_der(der).ok()?;
+    let names = &certificate
+        .subject_alternative_name()
+        .ok()??
+        .value
+        .general_names;
+    Some(names.iter().filter_map(name_text).collect())
 }
 
 fn name_text(name: &GeneralName<'_>) -> Option<String> {

@@ -38,7 +38,10 @@ impl<'a> Pool<'a> {
         let (mut by_public_key, mut by_subject) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
         for certificate in preferred {
             let identity = certificate.public_key().identity.as_slice();
-            by_public_key.entry(identity).or_insert(certificate);
+            let leaf = by_public_key.entry(identity).or_insert(certificate);
+            if leaf.is_authority() && !certificate.is_authority() {
+                *leaf = certificate;
+            }
             for key_id in [None].into_iter().chain(certificate.key_id().map(Some)) {
                 let index = (certificate.subject_name(), key_id);
                 by_subject.entry(index).or_default().push(certificate);

@@ -5,6 +5,7 @@ use zeroize::Zeroizing;
 use super::entry::choose;
 use super::kdf::Hash;
 use super::password::Attempt;
+use super::work::Budget;
 use super::{
     Certificate, Contents, Input, KeyEntry, Secret, StoreKind, TrustedEntry, ber, chain, cut_short,
     damaged, unsupported,
@@ -61,8 +62,9 @@ fn entries<'a>(bytes: &'a [u8], password: &Attempt<'_>) -> Result<Vec<Entry<'a>>
     }
     // Counts come from the file, so nothing is reserved by them.
     let mut entries = Vec::new();
+    let mut budget = Budget::default();
     for _ in 0..reader.number()? {
-        entries.push(reader.entry(version)?);
+        entries.push(reader.entry(version, &mut budget)?);
     }
     let covered = &bytes[..bytes.len() - reader.0.len()];
     let checksum = reader.take(SHA1_BYTES)?;
@@ -108,7 +110,7 @@ fn sha1_matches(parts: &[&[u8]], checksum: &[u8]) -> bool {
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    fn entry(&mut self, version: u32) -> Result<Entry<'a>> {
+    fn entry(&mut self, version: u32, budget: &mut Budget) -> Result<Entry<'a>> {
         let tag = self.number()?;
         if !matches!(tag, KEY_ENTRY | TRUSTED_ENTRY) {
             return Err(damaged("a JKS entry is neither a key nor a certificate"));
@@ -116,11 +118,15 @@ impl<'a> Reader<'a> {
         let alias = simd_cesu8::mutf8::decode_lossy(self.text()?).into_owned();
         let _created = self.take(8)?;
         let (key, count) = match tag {
-            KEY_ENTRY => (Some(self.block()?), self.number()?),
+            KEY_ENTRY => {
+                budget.item()?;
+                (Some(self.block()?), self.number()?)
+            }
             _ => (None, 1),
         };
         let mut certificates = Vec::new();
         for _ in 0..count {
+            budget.item()?;
             if version == 2 {
                 let _certificate_type = self.text()?;
             }

@@ -1,5 +1,8 @@
 //! From passwords to keys.
 
+use std::num::NonZeroU32;
+
+use aws_lc_rs::pbkdf2 as lc;
 use hmac::{Hmac, KeyInit, Mac};
 use pkcs12::kdf::Pkcs12KeyType;
 use sha2::Digest;
@@ -75,9 +78,9 @@ impl Hash {
 
 /// The salt and the iteration count that most derivations take.
 pub(super) struct Stretch {
-    pub hash: Hash,
-    pub salt: Secret,
-    pub iterations: u32,
+    hash: Hash,
+    salt: Secret,
+    iterations: NonZeroU32,
 }
 
 impl Stretch {
@@ -93,7 +96,7 @@ impl Stretch {
 
     /// RFC 7292, appendix B.
     pub fn pkcs12(&self, password: &[u8], purpose: Pkcs12KeyType, length: usize) -> Option<Secret> {
-        let iterations = self.iterations.try_into().ok()?;
+        let iterations = self.iterations.get().try_into().ok()?;
         let key = with_hash!(self.hash, H => {
             pkcs12::kdf::derive_key::<H>(password, &self.salt, purpose, iterations, length)
         });
@@ -103,13 +106,23 @@ impl Stretch {
     /// RFC 8018, section 5.1, which no maintained crate has.
     pub fn pbkdf1(&self, password: &[u8]) -> Secret {
         let first = self.hash.digest(&[password, &self.salt]);
-        (1..self.iterations).fold(first, |digest, _| self.hash.digest(&[&digest]))
+        (1..self.iterations.get()).fold(first, |digest, _| self.hash.digest(&[&digest]))
     }
 
+    /// AWS-LC is the faster of the two libraries, but has only the usual hashes.
     fn pbkdf2(&self, password: &[u8], key: &mut [u8]) {
-        with_hash!(self.hash, H => {
-            pbkdf2::pbkdf2_hmac::<H>(password, &self.salt, self.iterations, key);
-        });
+        let algorithm = match self.hash {
+            Hash::Sha1 => lc::PBKDF2_HMAC_SHA1,
+            Hash::Sha256 => lc::PBKDF2_HMAC_SHA256,
+            Hash::Sha384 => lc::PBKDF2_HMAC_SHA384,
+            Hash::Sha512 => lc::PBKDF2_HMAC_SHA512,
+            hash => {
+                return with_hash!(hash, H => {
+                    pbkdf2::pbkdf2_hmac::<H>(password, &self.salt, self.iterations.get(), key);
+                });
+            }
+        };
+        lc::derive(algorithm, self.iterations, &self.salt, password, key);
     }
 }
 

@@ -181,6 +181,7 @@ impl Found {
             | "EC PRIVATE KEY"
             | "DSA PRIVATE KEY" => match block.encryption() {
                 Some(header) => {
+                    self.budget.item()?;
                     let key = Encrypted::from_pem_header(header, block.decode()?)?;
                     self.keys.push(StoredKey::Encrypted(key));
                 }
@@ -220,6 +221,7 @@ impl Found {
 
     /// Tells objects by their shape: DER has no labels, and Windows labels PKCS#7 a certificate.
     fn add(&mut self, object: Element<'_>) -> Result<()> {
+        self.budget.item()?;
         let mut fields = object.sequence()?;
         let shape: Vec<_> = fields.clone().take(3).map(|field| field.tag).collect();
         match shape[..] {
@@ -265,8 +267,10 @@ impl Found {
         }
         let fields = fields.explicit()?.sequence()?;
         let sets = fields.filter(|field| matches!(field.tag, CONTEXT_0 | CONTEXT_1));
-        sets.flat_map(Element::fields)
-            .try_for_each(|object| self.add_signed(object))
+        sets.flat_map(Element::fields).try_for_each(|object| {
+            self.budget.item()?;
+            self.add_signed(object)
+        })
     }
 
     /// OpenSSL follows a `TRUSTED CERTIFICATE` with the purposes it is trusted and rejected for.

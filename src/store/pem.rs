@@ -7,7 +7,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use zeroize::Zeroizing;
 
 use super::{Secret, cut_short, damaged};
-use crate::{Error, Result};
+use crate::Result;
 
 const DASHES: &str = "-----";
 const BEGIN: &str = "-----BEGIN ";
@@ -113,12 +113,10 @@ fn block(text: &str) -> Result<(Block<'_>, &str)> {
     match text.strip_prefix(&end) {
         Some(rest) => Ok((Block { label, body }, rest)),
         None if end.starts_with(text.trim_end()) || text.starts_with(BEGIN) => Err(cut_short()),
-        None => Err(mismatched_end()),
+        None => Err(damaged(
+            "a block has no END line that matches its BEGIN line",
+        )),
     }
-}
-
-fn mismatched_end() -> Error {
-    damaged("a block has no END line that matches its BEGIN line")
 }
 
 fn line_number(before: &str) -> usize {

@@ -183,6 +183,7 @@ impl Reader<'_> {
     }
 
     fn safe(&mut self, safe: Element<'_>) -> Result<Safe> {
+        self.budget.item()?;
         let mut safe = safe.sequence()?;
         match safe.oid()?.as_str() {
             DATA => {
@@ -204,6 +205,7 @@ impl Reader<'_> {
 
     fn bags(&mut self, list: Element<'_>, bags: &mut Vec<Bag>) -> Result<()> {
         for bag in list.sequence()? {
+            self.budget.item()?;
             let mut bag = bag.sequence()?;
             let (bag_type, value) = (bag.oid()?, bag.explicit()?);
             let value = match bag_type.as_str() {

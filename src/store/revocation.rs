@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -27,8 +28,8 @@ struct Parsed {
     issuer: Name,
     this_update: SystemTime,
     next_update: Option<SystemTime>,
-    /// Sorted.
-    serials: Vec<Box<[u8]>>,
+    /// Where each serial number lies in `der`, in the order of their digits.
+    serials: Vec<Range<usize>>,
     extensions: Extensions,
 }
 
@@ -50,9 +51,13 @@ impl RevocationList {
             .optional(SEQUENCE)
             .into_iter()
             .flat_map(Element::fields);
-        let serials = entries.map(|entry| Ok(entry.sequence()?.integer()?.into()));
+        let serials = entries.map(|entry| {
+            let digits = entry.sequence()?.integer()?;
+            let start = digits.as_ptr().addr() - list.raw.as_ptr().addr();
+            Ok(start..start + digits.len())
+        });
         let mut serials = serials.collect::<Result<Vec<_>>>()?;
-        serials.sort_unstable();
+        serials.sort_unstable_by_key(|place| &list.raw[place.clone()]);
         Ok(Self(Arc::new(Parsed {
             der: list.raw.to_vec(),
             issuer: Name::parse(issuer)?,
@@ -89,7 +94,7 @@ impl RevocationList {
         let serials = &self.0.serials;
         self.issuer_name() == certificate.issuer_name()
             && serials
-                .binary_search_by(|each| (**each).cmp(serial))
+                .binary_search_by_key(&serial, |place| &self.der()[place.clone()])
                 .is_ok()
     }
 

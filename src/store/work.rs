@@ -1,5 +1,6 @@
-//! Bounds the key derivations of a store, and runs them side by side.
+//! Bounds the work that a store can ask for, and runs its key derivations side by side.
 
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -9,6 +10,8 @@ use crate::{Error, ErrorCode, Result};
 const MAX_ITERATIONS: u64 = if cfg!(fuzzing) { 16 } else { 5_000_000 };
 const MAX_TOTAL_ITERATIONS: u64 = 4 * MAX_ITERATIONS;
 const MAX_SCRYPT_BYTES: u64 = 256 << 20;
+/// More than fit in the largest file, unless they are too small to be real. Each takes memory.
+const MAX_ITEMS: usize = 250_000;
 
 /// Enough for the three derivations of an ordinary PKCS12 store.
 const MAX_THREADS: usize = 3;
@@ -20,15 +23,25 @@ pub(super) type Job<'a> = Box<dyn Fn() + Sync + 'a>;
 /// The work that a store asks for. It is added up while parsing, before any of it is done.
 #[derive(Default)]
 pub(super) struct Budget {
+    items: usize,
     iterations: u64,
     needs_much_memory: bool,
 }
 
 impl Budget {
-    pub fn iterations(&mut self, count: u64) -> Result<u32> {
-        if count == 0 {
-            return Err(super::damaged("a key derivation has no iterations"));
+    /// Counts a key, a certificate, a list or a container of those.
+    pub fn item(&mut self) -> Result<()> {
+        self.items += 1;
+        if self.items > MAX_ITEMS {
+            return Err(Error::new(
+                ErrorCode::LimitExceeded,
+                "it holds more than the limit of 250,000 keys, certificates and lists. Remove some.",
+            ));
         }
+        Ok(())
+    }
+
+    pub fn iterations(&mut self, count: u64) -> Result<NonZeroU32> {
         if count > MAX_ITERATIONS {
             return Err(over("a key derivation takes", "5,000,000 iterations"));
         }
@@ -39,7 +52,8 @@ impl Budget {
                 "20,000,000 iterations",
             ));
         }
-        Ok(count as u32)
+        NonZeroU32::new(count as u32)
+            .ok_or_else(|| super::damaged("a key derivation has no iterations"))
     }
 
     pub fn scrypt(&mut self, cost: u64, block_size: u64, lanes: u64) -> Result<()> {
