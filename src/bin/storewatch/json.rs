@@ -1,0 +1,57 @@
+//! The output for programs. Fields may be added, but never change.
+
+use serde_json::{Value, json};
+use storewatch::{
+    Certificate, ErrorCode, Generation, KeyEntry, RevocationList, StoreKind, TrustedEntry,
+};
+
+use crate::text::timestamp;
+
+pub fn accepted(generation: &Generation) -> Value {
+    let mut object = json!({
+        "keys": Value::from_iter(generation.keys().iter().map(key)),
+        "trusted": Value::from_iter(generation.trusted().iter().map(trusted)),
+        "warnings": generation.warnings(),
+    });
+    if generation.has(StoreKind::RevocationList) {
+        object["revocation_lists"] = generation.revocation_lists().iter().map(list).collect();
+    }
+    object
+}
+
+pub fn refused(code: Option<ErrorCode>, message: &str) -> Value {
+    json!({ "error": { "code": code.map(ErrorCode::name), "message": message } })
+}
+
+fn key(entry: &KeyEntry) -> Value {
+    let mut object = certificate(entry.leaf());
+    object["alias"] = entry.alias().into();
+    object["issuers"] = entry.chain()[1..].iter().map(certificate).collect();
+    object
+}
+
+fn trusted(entry: &TrustedEntry) -> Value {
+    let mut object = certificate(entry.certificate());
+    object["alias"] = entry.alias().into();
+    object
+}
+
+fn certificate(certificate: &Certificate) -> Value {
+    json!({
+        "subject": certificate.subject(),
+        "names": certificate.names(),
+        "issuer": certificate.issuer(),
+        "serial": certificate.serial(),
+        "not_before": timestamp(certificate.not_before()),
+        "not_after": timestamp(certificate.not_after()),
+        "fingerprint": certificate.fingerprint(),
+    })
+}
+
+fn list(list: &RevocationList) -> Value {
+    json!({
+        "issuer": list.issuer(),
+        "this_update": timestamp(list.this_update()),
+        "next_update": list.next_update().map(timestamp),
+    })
+}
