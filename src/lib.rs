@@ -8,6 +8,8 @@ mod error;
 pub mod fuzzing;
 mod generation;
 mod guard;
+#[cfg(feature = "jni")]
+mod jni;
 mod reloader;
 mod schedule;
 mod snapshot;

@@ -57,13 +57,16 @@ final class Generations {
     /** Session settings that the host made on the lasting context go on to the next generation. */
     synchronized void swap(Wire.Reader in, Wire.Writer unused) {
         Generation next = find(in.number());
-        if (current != null) {
-            SSLContext from = current.sslContext();
-            SSLContext to = next.sslContext();
-            carryOver(from.getServerSessionContext(), to.getServerSessionContext());
-            carryOver(from.getClientSessionContext(), to.getClientSessionContext());
+        try {
+            if (current != null) {
+                SSLContext from = current.sslContext();
+                SSLContext to = next.sslContext();
+                carryOver(from.getServerSessionContext(), to.getServerSessionContext());
+                carryOver(from.getClientSessionContext(), to.getClientSessionContext());
+            }
+        } finally {
+            current = next;
         }
-        current = next;
     }
 
     private Generation find(long id) {

@@ -10,14 +10,11 @@ import java.security.KeyStore;
 import java.security.KeyStoreException;
 import java.security.NoSuchAlgorithmException;
 import java.security.NoSuchProviderException;
-import java.security.Security;
 import java.security.UnrecoverableKeyException;
 import java.security.cert.Certificate;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 
 /**
  * Has the JVM read a store that the library does not, from the bytes that the library took from the disk.
@@ -26,14 +23,16 @@ import java.util.TreeMap;
  * serves.
  */
 final class JvmReader implements Upcalls.Handler {
+    private static final int JKS_MAGIC = 0xfeedfeed;
     private static final int JCEKS_MAGIC = 0xcececece;
-    /** A candidate is made from the latest reading, or from the one before if a reload was under way. */
-    private static final int READINGS_KEPT = 2;
+    private static final int INTEGER = 0x02;
+    private static final int SEQUENCE = 0x30;
 
     private final boolean always;
     private final String type;
     private final String provider;
-    private final NavigableMap<Long, Material> readings = new TreeMap<>();
+    // A candidate is always made from the latest reading.
+    private Material lastReading;
     private long lastToken;
 
     JvmReader(boolean always, String type, String provider) {
@@ -51,25 +50,35 @@ final class JvmReader implements Upcalls.Handler {
     }
 
     synchronized Material reading(long token) {
-        Material reading = readings.get(token);
-        if (reading == null) {
+        if (token != lastToken) {
             throw new StorewatchException(ErrorCode.INTERNAL, "the JVM's reading of the store is gone. Reload again.");
         }
-        return reading;
+        return lastReading;
     }
 
     @Override
     public void handle(Wire.Reader in, Wire.Writer out) {
         boolean withKeys = StoreKind.read(in) == StoreKind.KEY_STORE;
+        boolean lenient = in.flag();
         byte[] bytes = in.bytes();
+        byte[] keyFile = in.bytes();
         char[] password = in.secret();
         char[] givenKeyPassword = in.secret();
         char[] keyPassword = givenKeyPassword == null ? password : givenKeyPassword;
         String alias = in.text();
         try {
-            KeyStore store = load(bytes, password);
-            char[] keptPassword = withKeys && keyPassword != null ? keyPassword.clone() : Material.NO_PASSWORD;
-            Material material = new Material(store, keptPassword);
+            String format = always ? declaredType() : typeOf(bytes);
+            Material material;
+            if (format != null) {
+                char[] kept = withKeys && keyPassword != null ? keyPassword.clone() : Material.NO_PASSWORD;
+                material = new Material(load(format, bytes, password), kept);
+            } else if (lenient) {
+                material = withKeys
+                        ? LenientPem.keyStore(bytes, keyFile == null ? bytes : keyFile, keyPassword)
+                        : LenientPem.trustStore(bytes);
+            } else {
+                throw new NoSuchAlgorithmException("it is no key store type that the JVM knows");
+            }
             if (alias != null) {
                 material = only(alias, material, withKeys);
             }
@@ -79,39 +88,39 @@ final class JvmReader implements Upcalls.Handler {
             throw refusal(e);
         } finally {
             Wire.wipe(bytes);
+            Wire.wipe(keyFile);
             Wire.wipe(password);
             Wire.wipe(givenKeyPassword);
         }
     }
 
-    private KeyStore load(byte[] bytes, char[] password) throws GeneralSecurityException, IOException {
-        if (always) {
-            String declared = type == null ? KeyStore.getDefaultType() : type;
-            KeyStore store =
-                    provider == null ? KeyStore.getInstance(declared) : KeyStore.getInstance(declared, provider);
-            store.load(readsToken() ? null : new ByteArrayInputStream(bytes), password);
-            return store;
-        }
-        KeyStore store = KeyStore.getInstance(typeOf(bytes));
-        store.load(new ByteArrayInputStream(bytes), password);
+    private KeyStore load(String format, byte[] bytes, char[] password) throws GeneralSecurityException, IOException {
+        KeyStore store =
+                always && provider != null ? KeyStore.getInstance(format, provider) : KeyStore.getInstance(format);
+        store.load(readsToken() ? null : new ByteArrayInputStream(bytes), password);
         return store;
     }
 
-    /** The JVM's PKCS12 reads JKS too. */
-    private static String typeOf(byte[] bytes) {
-        if (bytes.length >= Integer.BYTES && ByteBuffer.wrap(bytes).getInt() == JCEKS_MAGIC) {
-            return "JCEKS";
-        }
-        return isBcfks(bytes) && Security.getProviders("KeyStore.BCFKS") != null ? "BCFKS" : "PKCS12";
+    private String declaredType() {
+        return type == null ? KeyStore.getDefaultType() : type;
     }
 
-    /** Both are ASN.1 sequences. PKCS12 begins with its version, and BCFKS with another sequence. */
-    private static boolean isBcfks(byte[] bytes) {
-        if (bytes.length < 8 || bytes[0] != 0x30) {
-            return false;
+    /** Tells the type by the first bytes, or gives null. */
+    private static String typeOf(byte[] bytes) {
+        int magic = bytes.length < Integer.BYTES ? 0 : ByteBuffer.wrap(bytes).getInt();
+        if (magic == JKS_MAGIC || magic == JCEKS_MAGIC) {
+            return magic == JKS_MAGIC ? "JKS" : "JCEKS";
         }
+        if (magic >>> 24 != SEQUENCE) {
+            return null;
+        }
+        // After the length of the outer sequence, PKCS12 has its version and BCFKS another sequence.
         int first = 2 + (bytes[1] < 0 ? bytes[1] & 0x7f : 0);
-        return first < bytes.length && bytes[first] == 0x30;
+        int tag = first < bytes.length ? bytes[first] : 0;
+        if (tag == INTEGER) {
+            return "PKCS12";
+        }
+        return tag == SEQUENCE ? "BCFKS" : null;
     }
 
     /** Copies the entry out. Deleting the others instead would, in a hardware store, destroy them. */
@@ -185,11 +194,8 @@ final class JvmReader implements Upcalls.Handler {
     }
 
     private synchronized long keep(Material material) {
-        readings.put(++lastToken, material);
-        if (readings.size() > READINGS_KEPT) {
-            readings.pollFirstEntry();
-        }
-        return lastToken;
+        lastReading = material;
+        return ++lastToken;
     }
 
     private static StorewatchException refusal(Exception e) {

@@ -41,7 +41,7 @@ final class Material {
                 for (int i = 0; i < chain.length; i++) {
                     chain[i] = certificate(factory, in);
                 }
-                store.setKeyEntry(alias, new EncodedKey(key), NO_PASSWORD, chain);
+                putKey(store, alias, key, chain);
             } finally {
                 Wire.wipe(key);
             }
@@ -50,6 +50,10 @@ final class Material {
             store.setCertificateEntry(unusedAlias(store, in.text()), certificate(factory, in));
         }
         return new Material(store, NO_PASSWORD);
+    }
+
+    static void putKey(KeyStore store, String alias, byte[] pkcs8, Certificate[] chain) throws KeyStoreException {
+        store.setKeyEntry(alias, new EncodedKey(pkcs8), NO_PASSWORD, chain);
     }
 
     private static Certificate certificate(CertificateFactory factory, Wire.Reader in) throws CertificateException {

@@ -12,7 +12,12 @@ final class Native {
     static Wire.Reader call(Wire.Writer request) {
         byte[] message = request.finish();
         try {
-            Wire.Reader reply = new Wire.Reader(exchange(message));
+            byte[] answer = exchange(message);
+            if (answer == null) {
+                throw new StorewatchException(
+                        ErrorCode.UNAVAILABLE, "the JVM could not take a reply. Check its free memory.");
+            }
+            Wire.Reader reply = new Wire.Reader(answer);
             StorewatchException error = reply.error();
             if (error != null) {
                 throw error;

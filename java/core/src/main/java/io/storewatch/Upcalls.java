@@ -1,5 +1,9 @@
 package io.storewatch;
 
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -17,7 +21,8 @@ final class Upcalls {
 
     private static final Map<Long, Handler> HANDLERS = new ConcurrentHashMap<>();
     private static final AtomicLong NEXT_ID = new AtomicLong(1);
-    private static final ThreadLocal<Throwable> LAST_FAILURE = new ThreadLocal<>();
+    /** What each handler threw at its last call, oldest first. */
+    private static final Map<Long, Throwable> FAILURES = Collections.synchronizedMap(new LinkedHashMap<>());
 
     private Upcalls() {}
 
@@ -33,16 +38,27 @@ final class Upcalls {
 
     static void remove(long id) {
         HANDLERS.remove(id);
+        FAILURES.remove(id);
     }
 
     static int count() {
         return HANDLERS.size();
     }
 
+    /**
+     * Finds the exception that an error of the library quotes. The callback may have run on another thread than the
+     * caller's, and only its text went through the library, with line breaks and the like escaped.
+     */
     static Throwable causeOf(String message) {
-        Throwable failure = LAST_FAILURE.get();
-        LAST_FAILURE.remove();
-        return failure != null && message.contains(describe(failure)) ? failure : null;
+        Throwable newest = null;
+        for (Throwable failure : new ArrayList<>(FAILURES.values())) {
+            String quoted =
+                    describe(failure).split("[\\p{C}\\p{Zl}\\p{Zp}.]", 2)[0].stripTrailing();
+            if (message.contains(": " + quoted)) {
+                newest = failure;
+            }
+        }
+        return newest;
     }
 
     static void log(Wire.Reader in, Wire.Writer unused) {
@@ -63,6 +79,7 @@ final class Upcalls {
     static byte[] dispatch(long id, byte[] message) {
         Wire.Writer out = new Wire.Writer().number(0);
         try {
+            FAILURES.remove(id);
             Handler handler = HANDLERS.get(id);
             if (handler != null) {
                 handler.handle(new Wire.Reader(message), out);
@@ -70,7 +87,10 @@ final class Upcalls {
             return out.finish();
         } catch (Throwable failure) {
             Wire.wipe(out.finish());
-            LAST_FAILURE.set(failure);
+            FAILURES.put(id, failure);
+            if (!HANDLERS.containsKey(id)) {
+                FAILURES.remove(id);
+            }
             ErrorCode code = failure instanceof StorewatchException
                     ? ((StorewatchException) failure).code()
                     : ErrorCode.CALLBACK_FAILED;
@@ -84,6 +104,9 @@ final class Upcalls {
     }
 
     private static String describe(Throwable failure) {
-        return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+        String message = failure.getMessage();
+        // These have a message that makes no sense without their name, such as a bare path.
+        boolean needsName = failure instanceof IOException || failure instanceof Error;
+        return message == null || message.isBlank() || needsName ? failure.toString() : message.strip();
     }
 }

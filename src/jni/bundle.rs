@@ -1,0 +1,95 @@
+//! Registers the bundle that Java describes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::wire::Reader;
+use super::{generation, reader};
+use crate::store::Input;
+use crate::{Bundle, BundleBuilder, Reloader, Result, Store};
+
+pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<Bundle> {
+    let mut builder = reloader.bundle(request.text()?);
+    if request.flag()? {
+        builder = builder.primary_only();
+    }
+    let lenient = request.flag()?;
+    if lenient {
+        builder = builder.lenient_start();
+    }
+
+    // The number of the generation that Java serves.
+    let published = Arc::new(AtomicU64::new(0));
+    builder = mirror_generations(builder, request, &published)?;
+    for handler in request.list(Reader::handler)? {
+        builder = builder.validate(generation::callback(handler));
+    }
+    for handler in request.list(Reader::handler)? {
+        builder = builder.on_reload(generation::callback(handler));
+    }
+
+    for set in [
+        BundleBuilder::key_store,
+        BundleBuilder::trust_store,
+        BundleBuilder::revocation_list,
+    ] {
+        if !request.flag()? {
+            continue;
+        }
+        let mut store = store(request)?;
+        if request.flag()? {
+            let (handler, published) = (request.handler()?, Arc::clone(&published));
+            let read = move |kind, input: &Input<'_>| {
+                let is_start = published.load(Ordering::Acquire) == 0;
+                reader::read(handler, kind, input, lenient && is_start)
+            };
+            store = store.host_reader(Arc::new(read), request.flag()?);
+        }
+        builder = set(builder, store);
+    }
+    builder.register()
+}
+
+/// Java builds each candidate as the first check, so what the JVM cannot use is refused.
+fn mirror_generations(
+    builder: BundleBuilder,
+    request: &mut Reader<'_>,
+    published: &Arc<AtomicU64>,
+) -> Result<BundleBuilder> {
+    let (prepare, swap) = (request.handler()?, generation::callback(request.handler()?));
+    let (at_prepare, at_swap) = (Arc::clone(published), Arc::clone(published));
+    let builder = builder.validate(move |candidate| {
+        let published = at_prepare.load(Ordering::Acquire);
+        let has_predecessor = published > 0 && published + 1 == candidate.number();
+        prepare.tell(|out| generation::candidate(out, candidate, has_predecessor))
+    });
+    Ok(builder.on_swap(move |generation| {
+        if swap(generation).is_ok() {
+            at_swap.store(generation.number(), Ordering::Release);
+        }
+    }))
+}
+
+fn store(request: &mut Reader<'_>) -> Result<Store> {
+    let (path, bytes) = (request.optional_path()?, request.optional_bytes()?);
+    let mut store = path.map_or_else(|| Store::from_bytes(bytes.unwrap_or_default()), Store::at);
+    if let Some(path) = request.optional_path()? {
+        store = store.key_file(path);
+    }
+    if let Some(password) = request.optional_text()? {
+        store = store.password(password);
+    }
+    if let Some(path) = request.optional_path()? {
+        store = store.password_file(path);
+    }
+    if let Some(password) = request.optional_text()? {
+        store = store.key_password(password);
+    }
+    if let Some(path) = request.optional_path()? {
+        store = store.key_password_file(path);
+    }
+    if let Some(alias) = request.optional_text()? {
+        store = store.alias(alias);
+    }
+    Ok(store)
+}

@@ -1,0 +1,63 @@
+//! Generations as `Generations.java` reads them.
+
+use super::Handler;
+use super::wire::Writer;
+use crate::store::Contents;
+use crate::{CallbackResult, Generation, KeyEntry, StoreKind};
+
+// How a store of a candidate is sent.
+const ABSENT: i64 = 0;
+const UNCHANGED: i64 = 1;
+const READ_BY_JVM: i64 = 2;
+const ENTRIES: i64 = 3;
+
+/// Java has built the generation by the time of any callback, so its id is enough.
+pub(super) fn callback(handler: Handler) -> impl Fn(&Generation) -> CallbackResult {
+    move |generation| handler.tell(|out| out.number(generation.id()))
+}
+
+/// Leaves out the stores that Java can take from the predecessor, if it has that.
+pub(super) fn candidate<'a>(
+    out: &'a mut Writer,
+    candidate: &Generation,
+    has_predecessor: bool,
+) -> &'a mut Writer {
+    let is_known = |kind| has_predecessor && candidate.changed().all(|store| store.kind != kind);
+    out.number(candidate.id()).number(candidate.number());
+    for kind in [StoreKind::KeyStore, StoreKind::TrustStore] {
+        match candidate.contents(kind) {
+            None => out.number(ABSENT),
+            Some(_) if is_known(kind) => out.number(UNCHANGED),
+            Some(contents) => match contents.host_token {
+                Some(token) => out.number(READ_BY_JVM).number(token),
+                None => entries(out.number(ENTRIES), contents),
+            },
+        };
+    }
+    if is_known(StoreKind::RevocationList) {
+        return out.flag(true);
+    }
+    let lists = candidate.revocation_lists();
+    out.flag(false)
+        .list(lists, |out, list| out.bytes(list.der()))
+}
+
+/// The leaf to show over JMX.
+pub(super) fn first_to_expire<'a>(out: &'a mut Writer, generation: &Generation) -> &'a mut Writer {
+    let leaves = generation.keys().iter().map(KeyEntry::leaf);
+    let Some(leaf) = leaves.min_by_key(|leaf| leaf.not_after()) else {
+        return out.flag(false);
+    };
+    out.flag(true).bytes(leaf.subject()).bytes(leaf.serial());
+    out.bytes(leaf.fingerprint()).time(leaf.not_after())
+}
+
+fn entries<'a>(out: &'a mut Writer, contents: &Contents) -> &'a mut Writer {
+    out.list(&contents.keys, |out, key| {
+        out.bytes(key.alias()).bytes(key.private_key());
+        out.list(key.chain(), |out, link| out.bytes(link.der()))
+    });
+    out.list(&contents.trusted, |out, entry| {
+        out.bytes(entry.alias()).bytes(entry.certificate().der())
+    })
+}
