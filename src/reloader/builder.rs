@@ -105,6 +105,7 @@ impl ReloaderBuilder {
             window: self.window,
             slots: BTreeMap::new(),
             labels: HashSet::new(),
+            lost_events_at: None,
             roles: Roles::new(),
             crew: Crew::new(),
             host: Host::new(self.logger, Arc::clone(&bell)),

@@ -144,6 +144,9 @@ impl State {
 
     pub fn on_change(&mut self, followers: &[Follower], change: Change) {
         let now = Instant::now();
+        if change == Change::Unknown {
+            self.report_lost_events(now);
+        }
         for follower in followers {
             if let Some(slot) = self.slots.get_mut(&follower.entry) {
                 slot.schedule

@@ -132,6 +132,19 @@ impl State {
         }
     }
 
+    /// A flood overflows the queue again and again, so this warns at most once a window.
+    pub fn report_lost_events(&mut self, now: Instant) {
+        if self
+            .lost_events_at
+            .is_none_or(|last| now - last >= self.window)
+        {
+            self.lost_events_at = Some(now);
+            let message = "file events were lost in a flood, so every file is checked now. \
+                           If this repeats, raise fs.inotify.max_queued_events.";
+            self.host.log(Level::Warn, "reloader", message);
+        }
+    }
+
     /// A callback failed on a generation that stays in service. That counts once, for each new store.
     pub fn report_callback_failure(
         &mut self,

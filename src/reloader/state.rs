@@ -67,6 +67,7 @@ pub(super) struct State {
     /// In the order of registration. A closed entry has none.
     pub slots: BTreeMap<Id, Slot>,
     pub labels: HashSet<String>,
+    pub lost_events_at: Option<Instant>,
     pub roles: Roles,
     pub crew: Crew,
     pub host: Host,

@@ -22,8 +22,10 @@ pub(crate) enum Change {
     ClosedInFolder,
     Written(Inode),
     Closed,
-    /// Anything else: a removal, new permissions, lost events.
+    /// Anything else, such as a removal or new permissions.
     Touched,
+    /// Events were lost, so anything may have happened.
+    Unknown,
 }
 
 /// What one read of a file found.
@@ -51,7 +53,7 @@ pub(super) struct Settling {
 impl Settling {
     pub fn on_event(&mut self, change: Change) {
         match change {
-            Change::Touched => return,
+            Change::Touched | Change::Unknown => return,
             Change::Swapped(at) => {
                 self.swap_before_next_look = Some(at);
                 self.creator = None;

@@ -1,1 +1,215 @@
+use super::simulation::Content::{Bad, Early, Good, Partial};
+use super::simulation::World;
+use super::*;
 
+#[test]
+fn a_rename_is_served_at_once() {
+    let mut world = World::new();
+    world.rename(Good(1));
+    world.pass(0);
+    assert_eq!(world.served, [(0, Good(1))]);
+}
+
+#[test]
+fn a_write_in_place_is_served_100_ms_after_its_close() {
+    let mut world = World::new();
+    world.write(Partial(1));
+    world.pass(3_000);
+    world.write(Good(1));
+    world.pass(500);
+    world.close();
+    world.pass(60_000);
+    assert_eq!(world.served, [(3_600, Good(1))]);
+}
+
+#[test]
+fn a_writer_that_never_closes_is_believed_after_10_s_of_quiet() {
+    let mut world = World::new();
+    world.write(Partial(1));
+    world.pass(9_000);
+    world.write(Good(1));
+    world.pass(60_000);
+    assert_eq!(world.served, [(19_000, Good(1))]);
+}
+
+#[test]
+fn a_created_file_waits_for_its_creator_though_no_write_was_heard() {
+    let mut world = World::new();
+    world.remove();
+    world.write(Partial(1));
+    // The other watch's news of the removed file may come late.
+    world.hear(Change::Closed);
+    world.pass(9_999);
+    assert_eq!(world.served, []);
+}
+
+#[test]
+fn with_no_writer_seen_two_equal_reads_are_needed() {
+    let mut world = World::new();
+    world.put(Partial(1));
+    world.pass(300_050);
+    world.put(Good(1));
+    world.pass(1_000);
+    assert_eq!(world.looks, [300_000, 300_100, 300_200]);
+    assert_eq!(world.served, [(300_200, Good(1))]);
+}
+
+#[test]
+fn a_rename_does_not_vouch_for_what_is_written_after_it() {
+    let mut world = World::new();
+    world.rename(Good(1));
+    world.time += 1;
+    world.put(Partial(2));
+    world.pass(99);
+    assert_eq!(world.served, []);
+}
+
+#[test]
+fn a_rename_ends_the_wait_for_a_writer_of_the_old_file() {
+    let mut world = World::new();
+    world.write(Partial(1));
+    world.pass(10);
+    for turn in 2..4 {
+        world.rename(Good(turn));
+        world.pass(0);
+    }
+    assert_eq!(world.served, [(10, Good(2)), (10, Good(3))]);
+}
+
+#[test]
+fn a_format_that_shows_when_it_is_incomplete_is_tried_on_any_event() {
+    let mut world = World::new();
+    world.shows_when_incomplete = true;
+    world.write(Bad(1));
+    world.pass(400);
+    world.write(Good(1));
+    world.pass(5_000);
+    assert_eq!(
+        (world.served, world.failures),
+        (vec![(400, Good(1))], vec![])
+    );
+}
+
+#[test]
+fn a_request_is_answered_only_once_the_file_has_settled() {
+    let mut world = World::new();
+    world.write(Partial(1));
+    let ticket = world.request();
+    world.pass(5_000);
+    assert!(!world.schedule.has_answered(ticket) && !world.schedule.has_judged(0, ticket));
+    world.write(Good(1));
+    world.close();
+    world.pass(100);
+    assert!(world.schedule.has_answered(ticket));
+    assert_eq!(world.served, [(5_100, Good(1))]);
+}
+
+#[test]
+fn when_idle_there_is_one_look_each_window_and_events_do_not_put_it_off() {
+    let mut world = World::new();
+    world.pass(299_000);
+    world.rename(Good(1));
+    world.pass(601_000);
+    assert_eq!(world.looks, [299_000, 300_000, 600_000, 900_000]);
+}
+
+#[test]
+fn a_new_window_counts_from_the_last_refresh() {
+    let mut world = World::new();
+    world.pass(5_000);
+    world.window = Duration::from_secs(2);
+    world.pass(4_000);
+    assert_eq!(world.looks, [5_000, 7_000, 9_000]);
+}
+
+#[test]
+fn unwatched_files_are_read_every_2_s_until_they_are_watched() {
+    let mut world = World::new();
+    world.is_watched = false;
+    world.request();
+    world.pass(5_000);
+    world.is_watched = true;
+    world.pass(60_000);
+    assert_eq!(world.looks, [0, 2_000, 4_000, 6_000]);
+}
+
+#[test]
+fn a_bad_state_counts_once_when_it_has_lasted_1_s() {
+    let mut world = World::new();
+    world.rename(Bad(1));
+    world.pass(999);
+    world.rename(Bad(2));
+    world.pass(900_000);
+    assert_eq!(world.failures, [1_999]);
+    assert!(!world.schedule.is_in_sync() && world.schedule.error(0).is_some());
+}
+
+#[test]
+fn a_bad_state_that_heals_sooner_does_not_count() {
+    let mut world = World::new();
+    world.rename(Bad(1));
+    world.pass(999);
+    world.rename(Good(1));
+    world.pass(5_000);
+    assert!(world.failures.is_empty() && world.schedule.is_in_sync());
+}
+
+#[test]
+fn a_bad_state_that_returns_after_a_repair_counts_again() {
+    let mut world = World::new();
+    for content in [Bad(1), Good(0), Bad(1)] {
+        world.rename(content);
+        world.pass(2_000);
+    }
+    assert_eq!(world.failures, [1_000, 5_000]);
+}
+
+#[test]
+fn a_request_reports_at_once_and_not_again() {
+    let mut world = World::new();
+    world.rename(Bad(1));
+    for _ in 0..2 {
+        world.request();
+        world.pass(5_000);
+    }
+    assert_eq!(world.failures, [0]);
+}
+
+#[test]
+fn read_errors_are_retried_from_1_s_doubling_up_to_the_window() {
+    let mut world = World::new();
+    world.window = Duration::from_secs(20);
+    world.remove();
+    world.pass(100_000);
+    let seconds: Vec<_> = world.looks.iter().map(|time| time / 1_000).collect();
+    assert_eq!(seconds, [0, 1, 3, 7, 15, 20, 31, 40, 60, 63, 80, 100]);
+    assert_eq!(world.failures, [1_000]);
+}
+
+#[test]
+fn an_early_certificate_is_tried_at_its_start() {
+    let mut world = World::new();
+    world.rename(Early(42_000));
+    world.pass(100_000);
+    assert_eq!(world.looks, [0, 1_000, 42_000]);
+    assert_eq!(world.in_service(), Early(42_000));
+}
+
+#[test]
+fn a_reminder_is_due_once_a_day_whatever_the_window() {
+    let mut world = World::new();
+    world.window = Duration::MAX;
+    let day = DAY.as_millis() as u64;
+    let mut due_after = |milliseconds| {
+        world.pass(milliseconds);
+        world
+            .schedule
+            .due_reminders(vec!["expires soon".to_owned()], world.now())
+            .len()
+    };
+    assert_eq!(
+        [due_after(0), due_after(day - 1), due_after(1), due_after(1)],
+        [1, 0, 1, 0]
+    );
+    assert_eq!(world.looks, [day]);
+}

@@ -44,7 +44,7 @@ pub(super) fn translate(
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
         let mut table = table.lock();
         table.disarm_tree(Path::new("/"));
-        return Some((table.all_followers(), Change::Touched));
+        return Some((table.all_followers(), Change::Unknown));
     };
     // An event with two paths repeats the two halves of a rename.
     let [path] = &event.paths[..] else {

@@ -1,0 +1,14 @@
+//! The reloader through its public API, on real files.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod callbacks;
+mod deciding;
+mod faults;
+mod lifecycle;
+mod paths;
+mod random_operations;
+mod roles;
+mod telling;
+mod timing;

@@ -1,0 +1,158 @@
+//! When a change is looked at, and when it is believed. The exact times are in the schedule's tests.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::time::{Duration, SystemTime};
+
+use storewatch::{ErrorCode, Level, Reloader, Store};
+
+use crate::support::files::replace;
+use crate::support::pki::{Authority, DAY, PASSWORD};
+use crate::support::stage::{Stage, await_served, codes};
+use crate::support::{eventually, throughout};
+
+const SHORTEST_WINDOW: Duration = Duration::from_millis(100);
+
+#[test]
+fn the_same_bytes_again_are_no_reload() {
+    let stage = Stage::new();
+    let (bundle, path) = stage.pem_bundle("store");
+    let bundle = bundle.register().unwrap();
+    replace(&path, fs::read(&path).unwrap());
+    assert_eq!(codes(bundle.reload()), [None]);
+    assert_eq!(
+        (bundle.current().number(), bundle.status().successes),
+        (1, 0)
+    );
+}
+
+#[test]
+fn a_half_written_bundle_waits_for_its_writer_whatever_prompts_the_look() {
+    for recreate in [false, true] {
+        let stage = Stage::with(Reloader::builder().refresh_window(SHORTEST_WINDOW));
+        let [second, third] = ["Second", "Third"].map(Authority::new);
+        let path = stage.put("ca.pem", stage.ca.pem() + &second.pem());
+        let bundle = stage.follow_trust(&path);
+
+        if recreate {
+            fs::remove_file(&path).unwrap();
+        }
+        let mut writer = File::create(&path).unwrap();
+        writer.write_all(stage.ca.pem().as_bytes()).unwrap();
+        eventually("the write is noticed", || !bundle.status().in_sync);
+        bundle.request_reload();
+        throughout("both authorities are trusted", || {
+            bundle.current().number() == 1
+        });
+
+        writer
+            .write_all((second.pem() + &third.pem()).as_bytes())
+            .unwrap();
+        drop(writer);
+        eventually("the whole bundle is served", || {
+            bundle.current().trusted().len() == 3
+        });
+        assert_eq!(bundle.current().number(), 2);
+    }
+}
+
+#[test]
+fn a_complete_pkcs12_does_not_wait_for_its_writer() {
+    // The reload gives up well before an open writer would count as finished.
+    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(5)));
+    let path = stage.put("store.p12", stage.ca.issue().pkcs12(PASSWORD));
+    let bundle = stage.follow(Store::at(&path).password(PASSWORD));
+
+    let identity = stage.ca.issue();
+    let mut writer = File::create(&path).unwrap();
+    eventually("the emptied file is noticed", || !bundle.status().in_sync);
+    writer.write_all(&identity.pkcs12(PASSWORD)).unwrap();
+    assert_eq!(codes(bundle.reload()), [None]);
+    assert!(identity.is_in(&bundle.current()));
+}
+
+#[test]
+fn writes_to_a_neighbour_prompt_no_look() {
+    let stage = Stage::new();
+    stage.pem_bundle("store").0.register().unwrap();
+    let mut age = Duration::ZERO;
+    throughout("the store is left alone", || {
+        stage.put("broker.log", "a line");
+        let previous = std::mem::replace(&mut age, stage.reloader.last_check_age());
+        age >= previous
+    });
+}
+
+#[test]
+fn without_events_the_window_finds_the_change() {
+    let stage = Stage::with(
+        Reloader::builder()
+            .file_events(false)
+            .refresh_window(SHORTEST_WINDOW),
+    );
+    let (bundle, path) = stage.pem_bundle("store");
+    let bundle = bundle.register().unwrap();
+    for _ in 0..2 {
+        let identity = stage.ca.issue();
+        replace(&path, identity.pem());
+        await_served(&bundle, &identity);
+    }
+    stage.await_log(Level::Info, "reloaded (refresh)");
+    assert!(!stage.reloader.events_working());
+}
+
+#[test]
+fn a_shorter_window_applies_to_the_wait_under_way() {
+    let stage = Stage::without_events();
+    let (bundle, path) = stage.pem_bundle("store");
+    let bundle = bundle.register().unwrap();
+    let identity = stage.ca.issue();
+    replace(&path, identity.pem());
+    throughout("with events off nothing is noticed", || {
+        bundle.current().number() == 1
+    });
+
+    stage.reloader.set_refresh_window(SHORTEST_WINDOW).unwrap();
+    await_served(&bundle, &identity);
+}
+
+#[test]
+fn the_window_is_five_minutes_unless_set_and_at_least_100_ms() {
+    let stage = Stage::new();
+    let too_short = Duration::from_millis(99);
+    let refused = stage.reloader.set_refresh_window(too_short).unwrap_err();
+    assert_eq!(refused.code(), ErrorCode::InvalidArgument);
+    assert_eq!(stage.reloader.refresh_window(), Duration::from_secs(300));
+    assert_eq!(
+        Reloader::builder()
+            .refresh_window(too_short)
+            .build()
+            .unwrap_err(),
+        refused
+    );
+}
+
+#[test]
+fn the_longest_window_and_timeout_do_not_overflow() {
+    let stage = Stage::with(
+        Reloader::builder()
+            .refresh_window(Duration::MAX)
+            .timeout(Duration::MAX),
+    );
+    let bundle = stage.pem_bundle("store").0.register().unwrap();
+    assert_eq!(codes(bundle.reload()), [None]);
+}
+
+#[test]
+fn an_early_certificate_goes_in_when_its_time_comes() {
+    let stage = Stage::without_events();
+    let (bundle, path) = stage.pem_bundle("store");
+    let bundle = bundle.register().unwrap();
+    let start = SystemTime::now() + Duration::from_secs(4);
+    let early = stage.ca.issue_as("broker", start, start + DAY);
+    replace(&path, early.pem());
+    assert_eq!(codes(bundle.reload()), [Some(ErrorCode::NotYetValid)]);
+
+    await_served(&bundle, &early);
+    assert!(bundle.current().keys()[0].leaf().not_before() <= SystemTime::now());
+}

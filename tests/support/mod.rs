@@ -1,0 +1,34 @@
+//! Certificates, file operations and waits for the tests, the soak and the benchmark.
+
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+pub mod files;
+pub mod pki;
+pub mod process;
+pub mod stage;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Long enough for a loaded machine, and far below the default refresh window.
+pub const DEADLINE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(2);
+
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + DEADLINE;
+    while !condition() {
+        assert!(Instant::now() < deadline, "never happened: {what}");
+        thread::sleep(POLL);
+    }
+}
+
+/// Shows that something does not happen, over several times the delay with which it would.
+#[track_caller]
+pub fn throughout(what: &str, mut condition: impl FnMut() -> bool) {
+    let end = Instant::now() + Duration::from_millis(400);
+    while Instant::now() < end {
+        assert!(condition(), "stopped being true: {what}");
+        thread::sleep(POLL);
+    }
+}
