@@ -5,14 +5,19 @@ use std::panic::{self, AssertUnwindSafe};
 
 use crate::{CallbackResult, Error, ErrorCode, Result};
 
-/// Runs code of the library's own.
+/// Runs code of the library's own that may also fail.
 pub(crate) fn internal<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+    panics(work).flatten()
+}
+
+/// Runs code of the library's own.
+pub(crate) fn panics<T>(work: impl FnOnce() -> T) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let message = format!(
             "storewatch failed: {}. Please report this.",
             reason(&*panic)
         );
-        Err(Error::new(ErrorCode::Internal, message))
+        Error::new(ErrorCode::Internal, message)
     })
 }
 

@@ -100,7 +100,7 @@ impl Shared {
                 .collect::<Vec<_>>()
                 .join(" with "),
         };
-        let checked = guard::internal(|| Ok(entry.current.get().propose(stores, rules)));
+        let checked = guard::panics(|| entry.current.get().propose(stores, rules));
         let generation = checked.map_err(|error| refused(&subject(), error))??;
         self.validate(entry, &generation)
             .map_err(|error| refused(&subject(), error))?;
@@ -116,10 +116,7 @@ impl Shared {
             .slot(entry)
             .map(|_| entry.current.set(generation))?;
         if let Some(on_swap) = &entry.on_swap {
-            guard::internal(|| {
-                on_swap(generation);
-                Ok(())
-            })?;
+            on_swap(generation);
         }
         self.state.lock().report_swap(entry, generation, trigger);
         self.flush_logs();

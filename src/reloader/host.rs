@@ -163,7 +163,7 @@ impl Shared {
             let turn = self.begin_call(state, Some(id));
             MutexGuard::unlocked(state, move || {
                 let _turn = turn;
-                self.decide(&entry, findings);
+                self.survive_panic(&entry, || self.decide(&entry, findings));
                 self.flush_logs();
             });
             return true;
@@ -184,10 +184,7 @@ impl Shared {
         drop(state);
         for (level, message) in logs {
             // There is nowhere to tell of a logger that fails.
-            let _ = guard::callback(|| {
-                logger(level, &message);
-                Ok(())
-            });
+            let _ = guard::panics(|| logger(level, &message));
         }
         drop((logger, call));
     }

@@ -14,7 +14,7 @@ use super::entry::{Entry, Followed, Id, SwapHook};
 use super::report::not_read_in_time;
 use super::state::{Locked, Shared, Slot, Stage, State, closed, next_id};
 use crate::generation::{Current, Rules};
-use crate::{Error, ErrorCode, Result, Store, StoreKind};
+use crate::{Error, ErrorCode, Result, Store, StoreKind, guard};
 
 /// How long a close waits for threads and watches to go. One stuck in a read goes when it can.
 const CLEAN_UP: Duration = Duration::from_secs(1);
@@ -134,7 +134,7 @@ impl Handle {
                 (Err(timeout), None) => timeout,
             });
         };
-        let loaded = shared.load(entry, findings);
+        let loaded = guard::internal(|| shared.load(entry, findings));
         if loaded.is_err() {
             // Before the turn ends, so that no promotion calls the callbacks of a failed entry.
             let slots = shared.state.lock().remove_slots(&[entry.id]);

@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use log::Level;
+
 use super::entry::{Entry, Followed, Id};
-use super::state::{Shared, Stage};
+use super::state::{Shared, Stage, State};
 use crate::generation::{Loaded, Rules};
 use crate::schedule::Look;
 use crate::snapshot::{Digest, Snapshot};
 use crate::watch::{Follower, Unwatched};
-use crate::{ErrorCode, Result, guard};
+use crate::{Error, ErrorCode, Result, guard};
 
 /// What a look leaves for a host thread to decide.
 pub(super) struct Findings {
@@ -28,7 +30,7 @@ pub(super) struct Candidate {
 pub(super) enum Parse {
     Done(Result<Loaded>),
     /// The host's reader gets these bytes, after the core's refusal if the core tried.
-    ForHost(Snapshot, Option<crate::Error>),
+    ForHost(Snapshot, Option<Error>),
 }
 
 impl Shared {
@@ -36,15 +38,30 @@ impl Shared {
         let Some((entry, look)) = self.begin_look(id) else {
             return;
         };
-        let unwatched = self.follow(&entry);
+        self.survive_panic(&entry, || self.read(&entry, look));
+    }
+
+    /// Runs half of a look. After a panic the look is ended, so that the next one can happen.
+    pub fn survive_panic(&self, entry: &Entry, half: impl FnOnce()) {
+        if let Err(error) = guard::panics(half) {
+            let mut state = self.state.lock();
+            state.host.log(Level::Error, &entry.label, error);
+            state.end_look(entry, Vec::new());
+            self.progress.notify_all();
+        }
+    }
+
+    fn read(&self, entry: &Entry, look: Look) {
+        let id = entry.id;
+        let unwatched = self.follow(entry);
         let snapshots = entry.stores.iter().enumerate().map(|(index, followed)| {
             entry.reading.store(index, Ordering::Relaxed);
             Snapshot::take(&followed.store)
         });
-        let changed = self.select_changed(&entry, snapshots.collect(), unwatched);
+        let changed = self.select_changed(entry, snapshots.collect(), unwatched);
         let candidates: Vec<_> = changed
             .into_iter()
-            .map(|(store, snapshot)| parse(&entry, store, snapshot))
+            .map(|(store, snapshot)| parse(entry, store, snapshot))
             .collect();
 
         let mut guard = self.state.lock();
@@ -62,7 +79,7 @@ impl Shared {
             .is_empty();
         if candidates.is_empty() && !has_calls && entry.is_loaded() {
             drop(guard);
-            return self.end_look(&entry);
+            return self.end_look(entry);
         }
         slot.stage = Stage::Ready(Findings { look, candidates });
         state.host.offer(id);
@@ -71,27 +88,14 @@ impl Shared {
 
     pub fn end_look(&self, entry: &Entry) {
         let reminders = entry.current.get().reminders();
-        let state = &mut *self.state.lock();
-        let Some(slot) = state.slots.get_mut(&entry.id) else {
-            return;
-        };
-        let now = Instant::now();
-        slot.schedule.end_look(slot.unwatched.is_none(), now);
-        slot.stage = Stage::Idle;
-        for reminder in slot.schedule.due_reminders(reminders, now) {
-            state.host.log(log::Level::Warn, &entry.label, reminder);
-        }
-        state.advance(entry.id);
+        self.state.lock().end_look(entry, reminders);
         self.progress.notify_all();
     }
 
     pub fn forget(&self, followers: &[Follower]) {
         if let Some(watches) = &self.watches {
             // notify panics on being dropped if its thread has died.
-            let _ = guard::internal(|| {
-                watches.forget(followers);
-                Ok(())
-            });
+            let _ = guard::panics(|| watches.forget(followers));
         }
     }
 
@@ -157,6 +161,21 @@ impl Shared {
             }
         }
         changed
+    }
+}
+
+impl State {
+    fn end_look(&mut self, entry: &Entry, reminders: Vec<String>) {
+        let Some(slot) = self.slots.get_mut(&entry.id) else {
+            return;
+        };
+        let now = Instant::now();
+        slot.schedule.end_look(slot.unwatched.is_none(), now);
+        slot.stage = Stage::Idle;
+        for reminder in slot.schedule.due_reminders(reminders, now) {
+            self.host.log(Level::Warn, &entry.label, reminder);
+        }
+        self.advance(entry.id);
     }
 }
 

@@ -114,11 +114,10 @@ impl Channel {
         );
         let handler = move |event| {
             let _held_by_the_thread = &alive;
-            let _ = guard::internal(|| {
+            let _ = guard::panics(|| {
                 if let Some((followers, change)) = events::translate(subject, event, &table) {
                     sink(&followers, change);
                 }
-                Ok(())
             });
         };
         let watcher =
