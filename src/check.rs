@@ -115,6 +115,15 @@ impl Review<'_> {
         self.warnings.push(text::one_line(&warning.to_string()));
     }
 
+    /// When the lists change too, their own check gives the warnings that concern them.
+    fn keeps_its_lists(&self) -> bool {
+        let lists = self
+            .candidate
+            .revocation_list
+            .zip(self.in_service.revocation_list);
+        lists.is_some_and(|(new, old)| std::ptr::eq(new, old))
+    }
+
     /// A wrong date refuses only what is new in a reload. `valid_from` is set when it is early.
     fn out_of_date(
         &mut self,

@@ -148,6 +148,15 @@ impl Generation {
         })))
     }
 
+    /// Adds the reminders to the warnings, for a caller that has no log to find them in.
+    fn with_reminders(mut self) -> Self {
+        let reminders = self.reminders();
+        if let Some(inner) = Arc::get_mut(&mut self.0) {
+            inner.warnings.extend(reminders);
+        }
+        self
+    }
+
     /// The warnings that the passing of time has brought.
     pub(crate) fn reminders(&self) -> Vec<String> {
         check::reminders(by_kind(&self.0.stores), SystemTime::now())
@@ -193,6 +202,7 @@ pub fn check(
     crate::guard::internal(|| {
         Generation::empty()
             .propose(&all, Rules::Reload)
+            .map(Generation::with_reminders)
             .map_err(|refusal| refusal.error)
     })
 }

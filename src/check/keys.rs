@@ -18,7 +18,9 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
         dates(review, entry.leaf(), served.is_some())?;
         issuers(review, entry);
     }
-    super::lists::warn_of_own_revocation(review);
+    if review.keeps_its_lists() {
+        super::lists::warn_of_own_revocation(review);
+    }
     Ok(())
 }
 

@@ -31,12 +31,7 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
         ));
     }
 
-    // When the lists change too, their own check says this.
-    let lists = review
-        .candidate
-        .revocation_list
-        .zip(review.in_service.revocation_list);
-    if lists.is_some_and(|(new, old)| std::ptr::eq(new, old)) {
+    if review.keeps_its_lists() {
         super::lists::warn_of_missing(review);
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 mod json;
 mod table;
+#[allow(dead_code, reason = "the library uses the rest of it")]
 #[path = "../../text.rs"]
 mod text;
 mod watch;
@@ -58,7 +59,7 @@ struct Options {
     #[arg(long, value_name = "FILE", requires = "trust_store")]
     trust_password_file: Option<PathBuf>,
     /// Revocation lists, signed by authorities in the other stores: PEM or DER
-    #[arg(long, value_name = "FILE", requires = "stores")]
+    #[arg(long, value_name = "FILE")]
     crl: Option<PathBuf>,
     /// Print JSON, one object a line
     #[arg(long)]
