@@ -18,6 +18,9 @@
   <modules>
     <module>fixtures</module>
     <module>core</module>
+    <module>kafka-fixtures</module>
+    <module>kafka</module>
+    <module>demo</module>
   </modules>
 
   <properties>
@@ -25,6 +28,7 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>11</maven.compiler.release>
     <maven.compiler.testRelease>17</maven.compiler.testRelease>
+    <kafka.version>4.4.0</kafka.version>
     <!-- A module whose broker needs SLF4J 2 overrides this; the binding of the tests follows. -->
     <slf4j.version>1.7.36</slf4j.version>
     <!-- Further options of a module's test JVM. -->
