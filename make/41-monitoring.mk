@@ -1,0 +1,8 @@
+TESTS += test-alerts
+.PHONY: test-alerts
+
+PROMTOOL ?= promtool
+
+test-alerts:
+	$(PROMTOOL) check rules monitoring/alerts.yml
+	$(PROMTOOL) test rules monitoring/alerts-test.yml
