@@ -10,9 +10,9 @@ use crate::{Error, ErrorCode};
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
     let served = review.in_service.keys().iter();
-    let served: HashMap<_, _> = served.map(|entry| (entry.leaf(), entry)).collect();
+    let served: HashMap<_, _> = served.map(|entry| (entry.leaf().der(), entry)).collect();
     for entry in review.candidate.keys() {
-        let served = served.get(entry.leaf());
+        let served = served.get(entry.leaf().der());
         let is_unchanged = served.is_some_and(|old| old.private_key() == entry.private_key());
         pairing(review, entry, is_unchanged)?;
         dates(review, entry.leaf(), served.is_some())?;

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::{Refusal, Review, title};
-use crate::store::listing;
+use crate::store::{Certificate, listing};
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
-    let kept: HashSet<_> = review.candidate.trusted().collect();
+    let kept: HashSet<_> = review.candidate.trusted().map(Certificate::der).collect();
     let removed = review
         .in_service
         .trusted()
-        .filter(|old| !kept.contains(old));
+        .filter(|old| !kept.contains(old.der()));
     let removed = listing(removed.map(|old| format!("{} (serial {})", title(old), old.serial())));
     if !removed.is_empty() {
         review.warn(format_args!(

@@ -64,7 +64,8 @@ impl<'a> Pool<'a> {
     /// Makes the entries of a key store, with a warning for each key that is left out.
     pub fn entries(&self, keys: Vec<LooseKey>) -> Result<Contents> {
         let chains: Vec<_> = keys.iter().map(|key| self.own_chain(key)).collect();
-        let mut spare = self.spare_leaves(chains.iter().flatten().flatten().collect());
+        let used = chains.iter().flatten().flatten().map(Certificate::der);
+        let mut spare = self.spare_leaves(&used.collect());
         let mut contents = Contents::default();
         let mut alone = Vec::new();
         for (LooseKey { alias, key, .. }, chain) in keys.into_iter().zip(chains) {
@@ -97,11 +98,11 @@ impl<'a> Pool<'a> {
     }
 
     /// The unused certificates that issued no other, authorities last.
-    fn spare_leaves(&self, used: HashSet<&Certificate>) -> VecDeque<&'a Certificate> {
+    fn spare_leaves(&self, used: &HashSet<&[u8]>) -> VecDeque<&'a Certificate> {
         let issued = self.all.iter().filter(|each| !each.is_self_signed());
         let issuers: HashSet<_> = issued.map(Certificate::issuer_name).collect();
         let is_leaf = |each: &Certificate| !issuers.contains(each.subject_name());
-        let unused = self.all.iter().filter(|each| !used.contains(each));
+        let unused = self.all.iter().filter(|each| !used.contains(each.der()));
         let mut spare: Vec<_> = unused.filter(|each| is_leaf(each)).collect();
         spare.sort_by_key(|each| each.is_authority());
         spare.into()

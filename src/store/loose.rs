@@ -60,11 +60,12 @@ fn key_store(found: &Found, input: &Input<'_>) -> Result<Contents> {
     let pool = Pool::new(&found.certificates).keeping_cross_signed();
     let mut contents = pool.entries(keys)?;
 
-    let used: HashSet<_> = contents.keys.iter().flat_map(KeyEntry::chain).collect();
+    let used = contents.keys.iter().flat_map(KeyEntry::chain);
+    let used: HashSet<_> = used.map(Certificate::der).collect();
     let unused = found
         .certificates
         .iter()
-        .filter(|each| !used.contains(each));
+        .filter(|each| !used.contains(each.der()));
     let unused =
         listing(unused.map(|each| format!("{} (serial {})", each.subject(), each.serial())));
     if !unused.is_empty() {
@@ -94,7 +95,7 @@ fn key_file(bytes: &[u8], password: &Attempt<'_>) -> Result<Vec<LooseKey>> {
 fn trust_store(found: &Found, alias: Option<&str>) -> Result<Contents> {
     let mut contents = Contents::default();
     let (rejected, trusted): (Vec<_>, Vec<_>) =
-        (found.certificates.iter()).partition(|each| found.rejected.contains(each));
+        (found.certificates.iter()).partition(|each| found.rejected.contains(each.der()));
     if !rejected.is_empty() {
         contents.warn(format_args!(
             "certificates that are marked as not for TLS are not trusted: {}.",
@@ -127,7 +128,7 @@ struct Found {
     budget: Budget,
     keys: Vec<StoredKey>,
     certificates: Vec<Certificate>,
-    rejected: HashSet<Certificate>,
+    rejected: HashSet<Vec<u8>>,
     lists: Vec<RevocationList>,
     has_list: bool,
     has_request: bool,
@@ -289,7 +290,7 @@ impl Found {
             return Err(unknown());
         }
         if trusted == Some(false) || rejected == Some(true) {
-            self.rejected.insert(certificate.clone());
+            self.rejected.insert(certificate.der().to_vec());
         }
         Ok(())
     }

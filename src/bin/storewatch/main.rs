@@ -2,8 +2,6 @@
 
 mod json;
 mod table;
-#[allow(dead_code, reason = "the library uses the rest of it")]
-#[path = "../../text.rs"]
 mod text;
 mod watch;
 

@@ -4,11 +4,11 @@ use std::io::{Result, Write};
 
 use storewatch::{Certificate, Generation};
 
-use crate::text::{one_line, timestamp};
+use crate::text::{printable, timestamp};
 
 pub fn write(out: &mut impl Write, generation: &Generation) -> Result<()> {
     for entry in generation.keys() {
-        writeln!(out, "Key \"{}\"", one_line(entry.alias()))?;
+        writeln!(out, "Key \"{}\"", printable(entry.alias()))?;
         certificate(out, entry.leaf())?;
         for issuer in &entry.chain()[1..] {
             row(out, "Chain", issuer.subject())?;
@@ -16,7 +16,7 @@ pub fn write(out: &mut impl Write, generation: &Generation) -> Result<()> {
         writeln!(out)?;
     }
     for entry in generation.trusted() {
-        writeln!(out, "Trusted \"{}\"", one_line(entry.alias()))?;
+        writeln!(out, "Trusted \"{}\"", printable(entry.alias()))?;
         certificate(out, entry.certificate())?;
         writeln!(out)?;
     }
@@ -50,5 +50,5 @@ fn row(out: &mut impl Write, heading: &str, value: &str) -> Result<()> {
     if value.is_empty() {
         return Ok(());
     }
-    writeln!(out, "  {heading:<13}{}", one_line(value))
+    writeln!(out, "  {heading:<13}{}", printable(value))
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::mpsc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use storewatch::{Bundle, BundleBuilder, Error, ErrorCode, Generation, Level, Reloader};
 
@@ -74,6 +74,5 @@ fn code_of(line: &str, bundle: &Bundle) -> Option<ErrorCode> {
 }
 
 fn now() -> String {
-    let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    timestamp(SystemTime::UNIX_EPOCH + Duration::from_secs(elapsed.as_secs()))
+    timestamp(SystemTime::now())
 }

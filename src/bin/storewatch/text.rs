@@ -1,0 +1,24 @@
+//! Times, and text from files, as the output shows them.
+
+use std::time::SystemTime;
+
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
+
+/// Such as `2027-01-10T00:00:00Z`. The library keeps its dates within what this can show.
+pub fn timestamp(time: SystemTime) -> String {
+    let time = OffsetDateTime::from(time).truncate_to_second();
+    time.format(&Rfc3339).unwrap_or_default()
+}
+
+/// Escapes what a terminal would obey instead of printing.
+pub fn printable(text: &str) -> String {
+    let shown = |character: char| {
+        if character.is_ascii_punctuation() || character.is_alphanumeric() {
+            character.to_string()
+        } else {
+            character.escape_debug().to_string()
+        }
+    };
+    text.chars().map(shown).collect()
+}
