@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.function.Function;
  */
 final class Wire {
     private static final long NONE = -1;
+    private static final int MOST_BYTES_PER_CHAR = 3;
     /** The encoding in which this JVM gives paths to the kernel. */
     private static final Charset PATHS = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
 
@@ -65,8 +67,12 @@ final class Wire {
             if (secret == null) {
                 return number(NONE);
             }
-            ByteBuffer encoded = UTF_8.encode(CharBuffer.wrap(secret));
-            number(encoded.remaining()).room(encoded.remaining()).put(encoded);
+            // Large enough at once, since Charset.encode would leave outgrown copies behind.
+            ByteBuffer encoded = ByteBuffer.allocate(MOST_BYTES_PER_CHAR * secret.length);
+            UTF_8.newEncoder()
+                    .onMalformedInput(CodingErrorAction.REPLACE)
+                    .encode(CharBuffer.wrap(secret), encoded, true);
+            number(encoded.position()).room(encoded.position()).put(encoded.flip());
             wipe(encoded.array());
             return this;
         }
@@ -89,9 +95,9 @@ final class Wire {
 
         private ByteBuffer room(int length) {
             if (buffer.remaining() < length) {
-                ByteBuffer outgrown = buffer;
-                buffer = ByteBuffer.allocate(2 * outgrown.capacity() + length).put(outgrown.flip());
-                wipe(outgrown.array());
+                byte[] outgrown = buffer.array();
+                buffer = ByteBuffer.allocate(2 * outgrown.length + length).put(buffer.flip());
+                wipe(outgrown);
             }
             return buffer;
         }
