@@ -83,10 +83,11 @@ pub(super) fn each_block(
 fn next_marker(mut text: &str) -> Option<&str> {
     let mut from = 0;
     loop {
-        let at = from + text[from..].find(DASHES)?;
-        let (before, marker) = text.split_at(at);
+        // Of a longer run of dashes, only the last five can start a marker.
+        let run = from + text[from..].find(DASHES)?;
+        from = text.len() - text[run..].trim_start_matches('-').len();
+        let (before, marker) = text.split_at(from - DASHES.len());
         if !marker.starts_with(BEGIN) && !marker.starts_with(END) {
-            from = at + 1;
             continue;
         }
         let line = before.rsplit(LINE_ENDS).next().unwrap_or_default();

@@ -1,7 +1,7 @@
 //! `storewatch check` and `storewatch watch`, run as a user runs them.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
@@ -130,7 +130,9 @@ fn a_closed_pipe_keeps_the_verdict_and_a_full_disk_does_not() {
         ("check --json --key-store ca.crt", 1),
         ("watch --trust-store ca.crt", 0),
     ] {
-        let (_, closed) = io::pipe().unwrap();
+        let (_, mut closed) = io::pipe().unwrap();
+        // A process that another test is starting may hold the other end for a moment.
+        while closed.write(b"?").is_ok() {}
         let output = lab
             .command(STOREWATCH, arguments)
             .stdout(closed)

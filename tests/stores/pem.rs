@@ -49,6 +49,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         ("C string", format!("{clean}\0")),
         ("repeated", format!("{clean}{}{}", leaf.pem(), ca.pem())),
         ("byte-order marks", each(|block| format!("\u{feff}{block}"))),
+        ("rulers", each(|block| format!("-------{block}"))),
         ("no final line ends", each(|block| block.trim_end().into())),
         (
             "notes",
