@@ -136,3 +136,17 @@ impl fmt::Display for ErrorCode {
         f.write_str(self.name())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_code_under_its_number() {
+        let manual = include_str!("../docs/operations.md");
+        for code in ErrorCode::ALL {
+            let row = format!("| {} | `{code}` |", code.number());
+            assert!(manual.contains(&row), "{row}");
+        }
+    }
+}
