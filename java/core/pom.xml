@@ -14,6 +14,8 @@
   <properties>
     <native.arch>${os.arch}</native.arch>
     <native.libc>gnu</native.libc>
+    <!-- With its defaults, Bouncy Castle's key derivations would take most of the tests' time. -->
+    <test.jvm.options>-Dorg.bouncycastle.pkcs12.store_it_count=2048 -Dorg.bouncycastle.bcfks.store_it_count=2048</test.jvm.options>
   </properties>
 
   <dependencies>

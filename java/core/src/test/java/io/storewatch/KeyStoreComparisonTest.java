@@ -77,6 +77,7 @@ class KeyStoreComparisonTest {
         try (ChildJvm child = ChildJvm.of(getClass().getName())
                 .javaHome(home.get())
                 .options("--enable-native-access=ALL-UNNAMED", "-Xcheck:jni")
+                .options("-Dorg.bouncycastle.pkcs12.store_it_count=2048")
                 .start()) {
             assertThat(child.awaitExit()).as(child.output()).isZero();
             assertThat(child.output()).contains("compared on Java 25");
