@@ -93,7 +93,7 @@
           <version>3.6.1</version>
           <configuration>
             <!-- The fixtures' JniWarnings reads the log file, and fails the test class that caused a warning. -->
-            <argLine>-Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput
+            <argLine>-Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput -XX:-DisplayVMOutput
               "-XX:LogFile=${project.build.directory}/jvm-%p.log"
               -XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${test.jvm.options}</argLine>
             <useModulePath>false</useModulePath>
