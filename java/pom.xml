@@ -21,6 +21,8 @@
     <module>kafka-fixtures</module>
     <module>kafka</module>
     <module>demo</module>
+    <module>activemq</module>
+    <module>artemis</module>
   </modules>
 
   <properties>

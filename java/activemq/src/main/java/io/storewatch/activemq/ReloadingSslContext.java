@@ -1,0 +1,314 @@
+package io.storewatch.activemq;
+
+import static io.storewatch.activemq.Log.LOG;
+
+import io.storewatch.Reloader;
+import io.storewatch.Store;
+import io.storewatch.StorewatchException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.security.KeyManagementException;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.security.Security;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.network.NetworkConnector;
+import org.apache.activemq.spring.SpringSslContext;
+import org.apache.activemq.spring.Utils;
+import org.springframework.beans.factory.InitializingBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationContextAware;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
+
+/**
+ * A drop-in for {@code <sslContext>} that follows its files. Each new connection gets the current generation.
+ *
+ * <p>Spring starts it, and it stops with its broker. In code, set the properties and call {@link
+ * #afterPropertiesSet()}; {@link StorewatchPlugin} or {@link #close()} stops it.
+ */
+public final class ReloadingSslContext extends SpringSslContext
+        implements InitializingBean, ApplicationContextAware, AutoCloseable {
+    private final Set<BrokerService> brokers = Collections.newSetFromMap(new IdentityHashMap<>());
+    private ReloaderOptions options = ReloaderOptions.UNSET;
+    private String keyAlias;
+    private String keyFile;
+    private String keyStorePasswordFile;
+    private String trustStorePasswordFile;
+    private SSLContext context;
+    private Reloader reloader;
+    /** Its brokers have stopped. One that is started again needs the files followed again. */
+    private boolean paused;
+
+    /** Creates a context with no stores. */
+    public ReloadingSslContext() {}
+
+    /** Serves only the key of this alias. */
+    public void setKeyAlias(String keyAlias) {
+        this.keyAlias = keyAlias;
+    }
+
+    /** Names the PEM file that holds the private key, when it is apart from the chain in {@code keyStore}. */
+    public void setKeyFile(String keyFile) {
+        this.keyFile = keyFile;
+    }
+
+    /** Names a watched file that holds the password of the key store. */
+    public void setKeyStorePasswordFile(String keyStorePasswordFile) {
+        this.keyStorePasswordFile = keyStorePasswordFile;
+    }
+
+    /** Names a watched file that holds the password of the trust store. */
+    public void setTrustStorePasswordFile(String trustStorePasswordFile) {
+        this.trustStorePasswordFile = trustStorePasswordFile;
+    }
+
+    /** Has every file read at least this often. The default is five minutes. */
+    public void setRefreshWindowMs(long refreshWindowMs) {
+        options = options.withRefreshWindowMs(refreshWindowMs);
+    }
+
+    /** Switches file events on, which is the default, or off. */
+    public void setFileEvents(boolean fileEvents) {
+        options = options.withFileEvents(fileEvents);
+    }
+
+    @Override
+    public void setApplicationContext(ApplicationContext spring) {
+        SpringBrokers.beforeStart(spring, (broker, name) -> {
+            if (usedBy(broker).contains(this)) {
+                stopWith(broker);
+            }
+        });
+    }
+
+    /** Loads the stores and starts following them. Calling it again does nothing. */
+    @Override
+    public synchronized void afterPropertiesSet() throws Exception {
+        if (context != null) {
+            return;
+        }
+        requireConsistentProperties();
+        String obstacle = obstacle();
+        if (obstacle != null) {
+            loadOnce(new IllegalArgumentException(obstacle));
+            return;
+        }
+        try {
+            follow();
+        } catch (StorewatchException e) {
+            loadOnce(e);
+        }
+    }
+
+    @Override
+    public synchronized SSLContext getSSLContext() throws KeyManagementException {
+        try {
+            afterPropertiesSet();
+        } catch (Exception e) {
+            throw new KeyManagementException(e.getMessage(), e);
+        }
+        resume();
+        return context;
+    }
+
+    /** Serves this context as it is, and follows no files. */
+    @Override
+    public synchronized void setSSLContext(SSLContext fixed) {
+        LOG.warn("The sslContext was given an SSLContext to serve, so its stores are not followed.");
+        close();
+        context = fixed;
+    }
+
+    /** Stops following the files. The last generation stays in service. */
+    @Override
+    public synchronized void close() {
+        paused = false;
+        if (reloader != null) {
+            reloader.close();
+            reloader = null;
+        }
+    }
+
+    /** Returns the contexts of this class that serve the broker or its network connectors. */
+    static List<ReloadingSslContext> usedBy(BrokerService broker) {
+        return Stream.concat(
+                        Stream.of(broker.getSslContext()),
+                        broker.getNetworkConnectors().stream().map(NetworkConnector::getSslContext))
+                .filter(ReloadingSslContext.class::isInstance)
+                .map(ReloadingSslContext.class::cast)
+                .distinct()
+                .toList();
+    }
+
+    synchronized void stopWith(BrokerService broker) {
+        brokers.removeIf(BrokerService::isStopped);
+        if (brokers.add(broker)) {
+            broker.addShutdownHook(this::pauseIfUnused);
+        }
+    }
+
+    /** Returns the reloader, or null if no files are followed. */
+    synchronized Reloader reloader() {
+        return reloader;
+    }
+
+    synchronized void resume() {
+        if (!paused) {
+            return;
+        }
+        paused = false;
+        try {
+            follow();
+        } catch (StorewatchException | IOException | NoSuchAlgorithmException e) {
+            LOG.error(
+                    "The broker was started again, but its stores are no longer followed: {} Those of its last run are"
+                            + " still in effect. Restart it when they are right.",
+                    Log.text(e.getMessage()));
+        }
+    }
+
+    private synchronized void pauseIfUnused() {
+        if (reloader != null && brokers.stream().allMatch(BrokerService::isStopped)) {
+            close();
+            paused = true;
+        }
+    }
+
+    private void requireConsistentProperties() {
+        require(
+                getKeyStore() != null || (keyAlias == null && keyFile == null && keyStorePasswordFile == null),
+                "keyAlias, keyFile and keyStorePasswordFile describe a key store. Set keyStore too.");
+        require(
+                getTrustStore() != null || trustStorePasswordFile == null,
+                "trustStorePasswordFile describes a trust store. Set trustStore too.");
+        require(
+                getKeyStorePassword() == null || keyStorePasswordFile == null,
+                "keyStorePassword and keyStorePasswordFile are both set. Remove one.");
+        require(
+                getTrustStorePassword() == null || trustStorePasswordFile == null,
+                "trustStorePassword and trustStorePasswordFile are both set. Remove one.");
+    }
+
+    private static void require(boolean holds, String complaint) {
+        if (!holds) {
+            throw new IllegalArgumentException(complaint);
+        }
+    }
+
+    /** Returns what only ActiveMQ's own context can honour, or null. */
+    private String obstacle() {
+        if (!getKeyManagers().isEmpty() || !getTrustManagers().isEmpty()) {
+            return "keyManagers and trustManagers cannot be reloaded. Name files instead.";
+        }
+        if (getTrustStore() != null && Boolean.parseBoolean(Security.getProperty("ocsp.enable"))) {
+            return "the security property ocsp.enable is set, and storewatch asks no OCSP responder.";
+        }
+        return null;
+    }
+
+    private void follow() throws IOException, NoSuchAlgorithmException {
+        Reloader fresh = options.build("activemq-ssl");
+        try {
+            context = fresh.bundle("sslContext")
+                    .keyStore(keys())
+                    .trustStore(trust())
+                    .revocationList(getCrlPath() == null ? null : store("crlPath", getCrlPath()))
+                    .protocol(getProtocol())
+                    .provider(getProvider())
+                    .keyManagerAlgorithm(getKeyStore() == null ? null : getKeyStoreAlgorithm())
+                    .trustManagerAlgorithm(getTrustStoreAlgorithm())
+                    .secureRandom(
+                            getSecureRandom() == null
+                                    ? SecureRandom.getInstance(getSecureRandomAlgorithm())
+                                    : getSecureRandom())
+                    .lenientStart()
+                    .register()
+                    .sslContext();
+            reloader = fresh;
+        } finally {
+            if (reloader == null) {
+                fresh.close();
+            }
+        }
+    }
+
+    /** A broker that starts with ActiveMQ's own context must start with this one. */
+    private void loadOnce(RuntimeException reason) {
+        if (keyAlias != null
+                || keyFile != null
+                || keyStorePasswordFile != null
+                || trustStorePasswordFile != null
+                || !options.equals(ReloaderOptions.UNSET)) {
+            throw reason;
+        }
+        try {
+            super.afterPropertiesSet();
+            context = super.getSSLContext();
+        } catch (Exception e) {
+            reason.addSuppressed(e);
+            throw reason;
+        }
+        LOG.warn(
+                "ActiveMQ has loaded the sslContext by itself, and its stores are not followed: {}",
+                Log.text(reason.getMessage()));
+    }
+
+    private Store keys() throws IOException {
+        if (getKeyStore() == null) {
+            return null;
+        }
+        Store store = store("keyStore", getKeyStore())
+                .type(getKeyStoreType())
+                .keyFile(keyFile == null ? null : file(keyFile))
+                .keyPassword(chars(getKeyStoreKeyPassword()))
+                .alias(keyAlias);
+        return withPassword(store, getKeyStorePassword(), keyStorePasswordFile);
+    }
+
+    private Store trust() throws IOException {
+        if (getTrustStore() == null) {
+            return null;
+        }
+        Store store = store("trustStore", getTrustStore()).type(getTrustStoreType());
+        return withPassword(store, getTrustStorePassword(), trustStorePasswordFile);
+    }
+
+    private static Store withPassword(Store store, String password, String passwordFile) throws IOException {
+        return passwordFile == null ? store.password(chars(password)) : store.passwordFile(file(passwordFile));
+    }
+
+    /** A location is a path, a URL or a name on the class path, as it is for ActiveMQ. */
+    private static Store store(String property, String location) throws IOException {
+        Resource resource = Utils.resourceFromString(location);
+        if (resource.isFile() || isMissingPath(resource)) {
+            return Store.at(file(location));
+        }
+        try (InputStream in = resource.getInputStream()) {
+            Store fixed = Store.of(in.readAllBytes());
+            LOG.warn("The {} of the sslContext is not a file, so it is read once. Name a file to follow.", property);
+            return fixed;
+        }
+    }
+
+    private static Path file(String location) throws IOException {
+        Resource resource = Utils.resourceFromString(location);
+        return (isMissingPath(resource) ? Path.of(location) : resource.getFile().toPath()).toAbsolutePath();
+    }
+
+    /** ActiveMQ takes a path that does not exist for a name on the class path. */
+    private static boolean isMissingPath(Resource resource) {
+        return resource instanceof ClassPathResource && !resource.exists();
+    }
+
+    private static char[] chars(String password) {
+        return password == null ? null : password.toCharArray();
+    }
+}

@@ -1,0 +1,16 @@
+package io.storewatch.artemis;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The module's logger. */
+final class Log {
+    static final Logger LOG = LoggerFactory.getLogger("io.storewatch.artemis");
+
+    private Log() {}
+
+    /** Keeps a user's text from starting a line of its own. */
+    static String text(Object value) {
+        return String.valueOf(value).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+    }
+}
