@@ -133,7 +133,8 @@ class ConfigurationTest {
         site.edit("write=\"users\"", "write=\"writers\"");
         site.broker.start();
 
-        AuthorizationBroker rules = (AuthorizationBroker) site.broker.getBroker().getAdaptor(AuthorizationBroker.class);
+        AuthorizationBroker rules =
+                (AuthorizationBroker) site.broker.getBroker().getAdaptor(AuthorizationBroker.class);
         assertThat(rules.getAuthorizationMap().getWriteACLs(new ActiveMQQueue("orders")))
                 .singleElement()
                 .hasToString("writers");
@@ -171,8 +172,8 @@ class ConfigurationTest {
         assertThat(site.reloader().refreshWindow()).isEqualTo(Duration.ofSeconds(200));
 
         site.edit("alice", "bob");
-        ObjectName plugin = new ObjectName(
-                site.broker.getBrokerObjectName() + RuntimeConfigurationBroker.objectNamePropsAppendage);
+        ObjectName plugin =
+                new ObjectName(site.broker.getBrokerObjectName() + RuntimeConfigurationBroker.objectNamePropsAppendage);
         ManagementFactory.getPlatformMBeanServer().invoke(plugin, "updateNow", null, null);
         assertThat(site.admits("bob")).isTrue();
     }

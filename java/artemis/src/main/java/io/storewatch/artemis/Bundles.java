@@ -49,8 +49,7 @@ final class Bundles {
             Reloader shared = reloader();
             String name = takeName(settings);
             try {
-                Bundle bundle = shared
-                        .bundle(name)
+                Bundle bundle = shared.bundle(name)
                         .keyStore(stores.keys())
                         .trustStore(stores.trust())
                         .revocationList(stores.revocations())

@@ -184,7 +184,8 @@ class BrokerTest {
     @Test
     void aConnectorIsWarnedOfOnce() throws Exception {
         String url = "tcp://127.0.0.1:" + PORTS.get("twin") + "?sslEnabled=true;trustAll=true";
-        assertThat(connect(url) && connect(url)).isTrue();
+        assertThat(connect(url)).isTrue();
+        assertThat(connect(url)).isTrue();
         assertWarnedOnce(PORTS.get("twin"), "trustAll");
     }
 
