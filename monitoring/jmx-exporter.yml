@@ -1,5 +1,8 @@
-# Rules for the Prometheus JMX exporter. Use the file as it is, or put the rules ahead of those that you have.
+# Rules for the Prometheus JMX exporter. Use the file as it is, or put its rules ahead of those that you have.
 lowercaseOutputName: true
+includeObjectNames:
+  - 'io.storewatch:*'
+  - 'kafka.server:type=BrokerMetrics,*'
 rules:
   # The same names that the exporter's example rules for Kafka give these meters.
   - pattern: 'kafka.server<type=BrokerMetrics, name=NumSecurityStoreReloadSuccessPerSec, store_type=(\w+)><>Count'
