@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::{Arc, Weak};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use log::Level;
@@ -70,13 +71,17 @@ impl ReloaderBuilder {
     ///
     /// When a setting is out of range, or no thread or descriptor can be had.
     pub fn build(self) -> Result<Reloader> {
+        self.build_with_thread().map(|(reloader, _)| reloader)
+    }
+
+    pub(crate) fn build_with_thread(self) -> Result<(Reloader, JoinHandle<()>)> {
         let (reloader, driver) = self.build_polled()?;
         // Counted from now, so that even the first reload and an early close can rely on it.
         reloader.shared.state.lock().host.dedicated_drivers += 1;
-        crew::spawn("storewatch-call", &reloader.shared, move |_| {
+        let thread = crew::spawn("storewatch-call", &reloader.shared, move |_| {
             driver.run_until_closed()
         })?;
-        Ok(reloader)
+        Ok((reloader, thread))
     }
 
     /// Builds a reloader whose callbacks run where the host runs the [`Driver`].

@@ -226,7 +226,7 @@ pub(super) fn spawn(
     name: &str,
     shared: &Arc<Shared>,
     run: impl FnOnce(&Arc<Shared>) + Send + 'static,
-) -> Result<()> {
+) -> Result<thread::JoinHandle<()>> {
     let mut blocked = SigSet::all();
     // A fault must still reach the host's crash handler.
     for fault in [
@@ -244,7 +244,7 @@ pub(super) fn spawn(
         .name(name.to_owned())
         .spawn(move || run(&shared));
     let _ = previous.and_then(|mask| mask.thread_set_mask());
-    started.map(drop).map_err(|cause| {
+    started.map_err(|cause| {
         let message = format!("cannot start a thread: {cause}. Raise the limit on threads.");
         Error::new(ErrorCode::Unavailable, message)
     })

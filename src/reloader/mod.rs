@@ -161,6 +161,12 @@ impl Reloader {
     pub fn close(&self) -> Result<()> {
         self.shared.close()
     }
+
+    /// False once the thread for callbacks has nothing left to do but end.
+    #[cfg(feature = "c-api")]
+    pub(crate) fn is_driven(&self) -> bool {
+        self.shared.state.lock().host.dedicated_drivers > 0
+    }
 }
 
 impl fmt::Debug for Reloader {

@@ -3,7 +3,10 @@
 use std::time::{Duration, SystemTime};
 
 use p12_keystore::{Certificate, KeyStore, KeyStoreEntry, PrivateKey, PrivateKeyChain};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertificateRevocationListParams, CertifiedIssuer, DnType,
+    IsCa, KeyIdMethod, KeyPair, RevokedCertParams,
+};
 use storewatch::Generation;
 
 pub const PASSWORD: &str = "correct-horse-battery";
@@ -13,10 +16,43 @@ pub struct Authority(CertifiedIssuer<'static, KeyPair>);
 
 impl Authority {
     pub fn new(name: &str) -> Self {
+        let key = KeyPair::generate().unwrap();
+        Self(CertifiedIssuer::self_signed(Self::params(name), key).unwrap())
+    }
+
+    pub fn intermediate(&self, name: &str) -> Self {
+        let key = KeyPair::generate().unwrap();
+        Self(CertifiedIssuer::signed_by(Self::params(name), key, &self.0).unwrap())
+    }
+
+    fn params(name: &str) -> CertificateParams {
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
+        params
+    }
+
+    /// A revocation list as PEM that names these certificates, and lapses at `until`.
+    pub fn revoke(&self, certificates: &[&[u8]], until: SystemTime) -> String {
+        let start = SystemTime::now() - 2 * DAY;
+        let entry = |der: &&[u8]| {
+            let (_, certificate) = x509_parser::parse_x509_certificate(der).unwrap();
+            RevokedCertParams {
+                serial_number: certificate.raw_serial().to_vec().into(),
+                revocation_time: start.into(),
+                reason_code: None,
+                invalidity_date: None,
+            }
+        };
+        let list = CertificateRevocationListParams {
+            this_update: start.into(),
+            next_update: until.into(),
+            crl_number: 1.into(),
+            issuing_distribution_point: None,
+            revoked_certs: certificates.iter().map(entry).collect(),
+            key_identifier_method: KeyIdMethod::Sha256,
+        };
+        list.signed_by(&self.0).unwrap().pem().unwrap()
     }
 
     pub fn pem(&self) -> String {

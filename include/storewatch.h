@@ -1,0 +1,1027 @@
+/*
+ * storewatch: reloads TLS key stores and trust stores, and keeps the last good one in service.
+ * SPDX-License-Identifier: Apache-2.0
+ *
+ * Errors. A function that returns int gives STOREWATCH_OK or a STOREWATCH_ERROR_* number, and
+ * storewatch_last_error() then has the message. An `out` is written only on success. NULL where a
+ * value is needed gives STOREWATCH_ERROR_INVALID_ARGUMENT; freeing NULL does nothing.
+ *
+ * Arguments. Strings and options are copied during the call. Paths are bytes; other text is UTF-8.
+ * Start a struct that has a `size` from all zeros, and set `size` to its sizeof. Zero always
+ * means the default, so later releases can add fields without a rebuild of your program.
+ *
+ * Callbacks. They run on the reloader's thread (if it is polled, in
+ * storewatch_reloader_run_pending), or on a thread that is inside a call which registers,
+ * subscribes, reloads, promotes, demotes or closes. Those of one bundle or file never overlap, and
+ * the library holds no lock while they run. A callback must return: no exception, longjmp or
+ * thread cancellation may leave it.
+ *
+ * User data. A call takes over each callback that it is given, even when it fails. `destroy`, if
+ * set, runs exactly once, after the last call of that callback, on any thread. A close that
+ * succeeds outside a callback returns after it. Only a struct with a wrong `size` is not read, and
+ * so hands over nothing.
+ *
+ * fork. Fork before the first storewatch_reloader_new, or after the last storewatch_reloader_free.
+ * In any other child only generations remain usable: other calls give
+ * STOREWATCH_ERROR_UNAVAILABLE, and freeing a handle does nothing. Descriptors close on exec.
+ *
+ * dlclose. The shared library stays mapped, so closing it is safe at any time. Before unloading
+ * code of your own, close the reloaders that have callbacks in it.
+ */
+
+#ifndef STOREWATCH_H
+#define STOREWATCH_H
+
+/* Written by cbindgen from src/ffi. To change it, edit there and run `make header`. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/**
+ * Success. The errors are grouped by number, and later releases may add to each group: below 100
+ * the call failed, from 100 a file could not be read, from 200 it could not be parsed, and from
+ * 300 its content was refused.
+ */
+#define STOREWATCH_OK 0
+
+/**
+ * An argument is missing or out of range.
+ */
+#define STOREWATCH_ERROR_INVALID_ARGUMENT 1
+
+/**
+ * The reloader, bundle or file is closed.
+ */
+#define STOREWATCH_ERROR_CLOSED 2
+
+/**
+ * A call that waits for callbacks was made from a callback.
+ */
+#define STOREWATCH_ERROR_INSIDE_CALLBACK 3
+
+/**
+ * A wait ran out: a mount hangs, a writer does not finish, or a callback does not return.
+ */
+#define STOREWATCH_ERROR_TIMED_OUT 4
+
+/**
+ * A reload or role callback of the host failed.
+ */
+#define STOREWATCH_ERROR_CALLBACK_FAILED 5
+
+/**
+ * The operating system refused a thread or a descriptor, or the library did not load.
+ */
+#define STOREWATCH_ERROR_UNAVAILABLE 6
+
+/**
+ * A fault in storewatch itself.
+ */
+#define STOREWATCH_ERROR_INTERNAL 7
+
+/**
+ * The path leads to no file.
+ */
+#define STOREWATCH_ERROR_NOT_FOUND 100
+
+/**
+ * The process may not read the file.
+ */
+#define STOREWATCH_ERROR_PERMISSION_DENIED 101
+
+/**
+ * The path leads to a folder, pipe, socket or device.
+ */
+#define STOREWATCH_ERROR_NOT_A_REGULAR_FILE 102
+
+/**
+ * Reading failed for another reason.
+ */
+#define STOREWATCH_ERROR_READ_FAILED 103
+
+/**
+ * The content is not a store, or is damaged.
+ */
+#define STOREWATCH_ERROR_MALFORMED 200
+
+/**
+ * The file is empty or cut short.
+ */
+#define STOREWATCH_ERROR_TRUNCATED 201
+
+/**
+ * A password is wrong or missing.
+ */
+#define STOREWATCH_ERROR_WRONG_PASSWORD 202
+
+/**
+ * The format or an algorithm is known, but not supported.
+ */
+#define STOREWATCH_ERROR_UNSUPPORTED 203
+
+/**
+ * The file is past one of the stated limits.
+ */
+#define STOREWATCH_ERROR_LIMIT_EXCEEDED 204
+
+/**
+ * The file holds a signing request where a certificate should be.
+ */
+#define STOREWATCH_ERROR_SIGNING_REQUEST 205
+
+/**
+ * A key store holds no private key.
+ */
+#define STOREWATCH_ERROR_NO_KEY 300
+
+/**
+ * A key has no certificate, or a trust store has none.
+ */
+#define STOREWATCH_ERROR_NO_CERTIFICATE 301
+
+/**
+ * The key and the certificate are from different pairs.
+ */
+#define STOREWATCH_ERROR_KEY_MISMATCH 302
+
+/**
+ * A new certificate or revocation list has expired.
+ */
+#define STOREWATCH_ERROR_EXPIRED 303
+
+/**
+ * A new certificate or revocation list is not valid yet.
+ */
+#define STOREWATCH_ERROR_NOT_YET_VALID 304
+
+/**
+ * The store has no entry of the chosen alias.
+ */
+#define STOREWATCH_ERROR_ALIAS_NOT_FOUND 305
+
+/**
+ * No authority of the bundle signed the revocation list.
+ */
+#define STOREWATCH_ERROR_UNTRUSTED_LIST 306
+
+/**
+ * The revocation list is older than the one in service.
+ */
+#define STOREWATCH_ERROR_OLDER_LIST 307
+
+/**
+ * A `validate` callback of the host refused the candidate.
+ */
+#define STOREWATCH_ERROR_REJECTED 308
+
+/**
+ * Reloader flag: callbacks run in your own event loop; see storewatch_reloader_fd.
+ */
+#define STOREWATCH_POLLED 1
+
+/**
+ * Reloader flag: only the refresh window and explicit reloads find changes.
+ */
+#define STOREWATCH_NO_FILE_EVENTS 2
+
+/**
+ * Flag for a reload callback: it never runs on a standby, and runs at every promotion.
+ */
+#define STOREWATCH_PRIMARY_ONLY 4
+
+/**
+ * A key store, a trust store and revocation lists that are followed and swapped together.
+ */
+typedef struct storewatch_bundle storewatch_bundle;
+
+/**
+ * A followed file, such as a list of users, whose bytes are not interpreted.
+ */
+typedef struct storewatch_file storewatch_file;
+
+/**
+ * One checked snapshot of a bundle. It never changes, and outlives its bundle and reloader.
+ *
+ * Given NULL or an index out of range, its accessors set the last error and return 0, or bytes
+ * whose `data` is NULL.
+ */
+typedef struct storewatch_generation storewatch_generation;
+
+/**
+ * Follows any number of bundles and plain files.
+ */
+typedef struct storewatch_reloader storewatch_reloader;
+
+/**
+ * A callback that was added to a live bundle or reloader.
+ */
+typedef struct storewatch_subscription storewatch_subscription;
+
+/**
+ * One of the STOREWATCH_LOG_* values.
+ */
+typedef int storewatch_log_level;
+
+/**
+ * A callback that is given each log line. It may run on several threads at once.
+ */
+typedef struct storewatch_log_callback {
+    /**
+     * `message` has no line end, holds no secret, and is borrowed for the call.
+     */
+    void (*call)(void *user_data, storewatch_log_level level, const char *message);
+    /**
+     * Passed to both functions.
+     */
+    void *user_data;
+    /**
+     * Frees `user_data`, or NULL.
+     */
+    void (*destroy)(void *user_data);
+} storewatch_log_callback;
+
+/**
+ * The settings of a reloader.
+ */
+typedef struct storewatch_reloader_options {
+    /**
+     * The sizeof of this struct.
+     */
+    size_t size;
+    /**
+     * STOREWATCH_POLLED and STOREWATCH_NO_FILE_EVENTS.
+     */
+    uint64_t flags;
+    /**
+     * Every file is read at least this often. At least 100; 0 means five minutes.
+     */
+    uint64_t refresh_window_ms;
+    /**
+     * The bound on each wait for a read or a callback; 0 means thirty seconds.
+     */
+    uint64_t timeout_ms;
+    /**
+     * Takes the log. Without it, warnings and errors go to standard error.
+     */
+    struct storewatch_log_callback log;
+} storewatch_reloader_options;
+
+/**
+ * One of the STOREWATCH_KIND_* values.
+ */
+typedef int storewatch_store_kind;
+
+/**
+ * What a reload or a promotion found for one store. Only the library makes these.
+ */
+typedef struct storewatch_result {
+    /**
+     * The result for the next store, or NULL.
+     */
+    const struct storewatch_result *next;
+    /**
+     * The name of the bundle or watched file.
+     */
+    const char *bundle;
+    /**
+     * The store's file; NULL for bytes in memory.
+     */
+    const char *path;
+    /**
+     * Why it was refused, or NULL.
+     */
+    const char *message;
+    /**
+     * STOREWATCH_OK when what is on disk is in service, whether or not it was new.
+     */
+    int error;
+    /**
+     * Which of the bundle's stores this is.
+     */
+    storewatch_store_kind store;
+} storewatch_result;
+
+/**
+ * One of the STOREWATCH_ROLE_* values.
+ */
+typedef int storewatch_role;
+
+/**
+ * A callback that is given the new role.
+ */
+typedef struct storewatch_role_callback {
+    /**
+     * Returns 0, or storewatch_fail(reason).
+     */
+    int (*call)(void *user_data, storewatch_role role);
+    /**
+     * Passed to both functions.
+     */
+    void *user_data;
+    /**
+     * Frees `user_data`, or NULL.
+     */
+    void (*destroy)(void *user_data);
+} storewatch_role_callback;
+
+/**
+ * Bytes that belong to something else. They do not end with a NUL.
+ */
+typedef struct storewatch_bytes {
+    /**
+     * The first byte.
+     */
+    const uint8_t *data;
+    /**
+     * How many there are.
+     */
+    size_t length;
+} storewatch_bytes;
+
+/**
+ * Where a store comes from. Its format is told from its content.
+ */
+typedef struct storewatch_store {
+    /**
+     * The sizeof of this struct.
+     */
+    size_t size;
+    /**
+     * The file to follow. Set either this or `bytes`.
+     */
+    const char *path;
+    /**
+     * A store in memory, which never changes.
+     */
+    struct storewatch_bytes bytes;
+    /**
+     * The file with the private key, when it is kept apart from the certificates.
+     */
+    const char *key_file;
+    /**
+     * The store's password. It opens the keys too, unless they are given their own.
+     */
+    const char *password;
+    /**
+     * In place of `password`: a file with it, followed like the store.
+     */
+    const char *password_file;
+    /**
+     * The password of the keys, when it is not the store's.
+     */
+    const char *key_password;
+    /**
+     * In place of `key_password`: a file with it, followed like the store.
+     */
+    const char *key_password_file;
+    /**
+     * Uses only the entry with this alias.
+     */
+    const char *alias;
+} storewatch_store;
+
+/**
+ * A callback that is given a generation.
+ */
+typedef struct storewatch_generation_callback {
+    /**
+     * Returns 0, or storewatch_fail(reason). To keep `generation` after the call, retain it.
+     */
+    int (*call)(void *user_data, const struct storewatch_generation *generation);
+    /**
+     * Passed to both functions.
+     */
+    void *user_data;
+    /**
+     * Frees `user_data`, or NULL.
+     */
+    void (*destroy)(void *user_data);
+} storewatch_generation_callback;
+
+/**
+ * Describes a bundle. Only `size` and `name` are required.
+ */
+typedef struct storewatch_bundle_options {
+    /**
+     * The sizeof of this struct.
+     */
+    size_t size;
+    /**
+     * For the log and the results. No two open bundles of a reloader share one.
+     */
+    const char *name;
+    /**
+     * The private keys and their certificates.
+     */
+    const struct storewatch_store *key_store;
+    /**
+     * The authorities to trust.
+     */
+    const struct storewatch_store *trust_store;
+    /**
+     * Revocation lists, signed by the bundle's authorities.
+     */
+    const struct storewatch_store *revocation_list;
+    /**
+     * STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+     */
+    uint64_t flags;
+    /**
+     * Runs last before each swap, and refuses the candidate by failing. It may be asked several
+     * times about the same content, so it must have no side effects.
+     */
+    struct storewatch_generation_callback validate;
+    /**
+     * Gets each generation after its swap, the first during registration. If it fails on a later
+     * one, the swap stands, a failure is counted, and it is called again at the next refresh.
+     */
+    struct storewatch_generation_callback on_reload;
+} storewatch_bundle_options;
+
+/**
+ * The state of a bundle or a watched file. Only the library makes these.
+ */
+typedef struct storewatch_status {
+    /**
+     * The number of the generation in service.
+     */
+    uint64_t generation;
+    /**
+     * Its own reloads, counted for each store.
+     */
+    uint64_t successes;
+    /**
+     * Its own failures, counted for each store.
+     */
+    uint64_t failures;
+    /**
+     * When new content last went into service, in milliseconds since 1970; 0 before any reload.
+     */
+    uint64_t last_reload_ms;
+    /**
+     * The message of `last_error`, or NULL.
+     */
+    const char *last_error_message;
+    /**
+     * The reported failure that still stands; STOREWATCH_OK once it is put right.
+     */
+    int last_error;
+    /**
+     * False while the disk differs from what is served, or a reload callback has failed on it.
+     */
+    bool in_sync;
+} storewatch_status;
+
+/**
+ * A callback that is given the content of a watched file.
+ */
+typedef struct storewatch_content_callback {
+    /**
+     * Returns 0, or storewatch_fail(reason). `content` is borrowed for the call.
+     */
+    int (*call)(void *user_data, struct storewatch_bytes content);
+    /**
+     * Passed to both functions.
+     */
+    void *user_data;
+    /**
+     * Frees `user_data`, or NULL.
+     */
+    void (*destroy)(void *user_data);
+} storewatch_content_callback;
+
+/**
+ * Describes a watched file. The flags and callbacks work as in storewatch_bundle_options.
+ */
+typedef struct storewatch_file_options {
+    /**
+     * The sizeof of this struct.
+     */
+    size_t size;
+    /**
+     * Required. No two open files of a reloader share one.
+     */
+    const char *name;
+    /**
+     * Required: the file to follow.
+     */
+    const char *path;
+    /**
+     * STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+     */
+    uint64_t flags;
+    /**
+     * Refuses new content by failing.
+     */
+    struct storewatch_content_callback validate;
+    /**
+     * Gets each accepted content, the first during registration.
+     */
+    struct storewatch_content_callback on_reload;
+} storewatch_file_options;
+
+/**
+ * A count, with its rates in events a second.
+ */
+typedef struct storewatch_meter {
+    /**
+     * Events since the first reloader was created.
+     */
+    uint64_t count;
+    /**
+     * The count over that time.
+     */
+    double mean_rate;
+    /**
+     * The exponentially weighted average over one minute.
+     */
+    double one_minute_rate;
+    /**
+     * The same over five minutes.
+     */
+    double five_minute_rate;
+    /**
+     * The same over fifteen minutes.
+     */
+    double fifteen_minute_rate;
+} storewatch_meter;
+
+/**
+ * How often reloads went in, and how often they failed.
+ */
+typedef struct storewatch_counters {
+    /**
+     * New content that went into service. The first load is not counted.
+     */
+    struct storewatch_meter success;
+    /**
+     * Bad states that lasted a second, and reload callbacks that failed.
+     */
+    struct storewatch_meter failure;
+} storewatch_counters;
+
+/**
+ * Every callback runs. A new reloader is a primary.
+ */
+#define STOREWATCH_ROLE_PRIMARY 1
+
+/**
+ * Stores are followed and checked, but primary-only callbacks wait for a promotion.
+ */
+#define STOREWATCH_ROLE_STANDBY 2
+
+/**
+ * A store was refused, or a callback failed.
+ */
+#define STOREWATCH_LOG_ERROR 1
+
+/**
+ * Something needs attention, such as a certificate near its end.
+ */
+#define STOREWATCH_LOG_WARN 2
+
+/**
+ * A store was loaded, or the role changed.
+ */
+#define STOREWATCH_LOG_INFO 3
+
+/**
+ * Private keys and their certificates.
+ */
+#define STOREWATCH_KIND_KEY_STORE 1
+
+/**
+ * The certificates of trusted authorities.
+ */
+#define STOREWATCH_KIND_TRUST_STORE 2
+
+/**
+ * Certificate revocation lists.
+ */
+#define STOREWATCH_KIND_REVOCATION_LIST 3
+
+/**
+ * A watched plain file.
+ */
+#define STOREWATCH_KIND_FILE 4
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * The version of the library in use, such as "0.1.0".
+ *
+ * Ownership: the text is static. Threads: any.
+ */
+const char *storewatch_version(void);
+
+/**
+ * The message of the last call that failed on this thread: one line that names the file, the
+ * cause and the remedy. It is empty if none has failed, and never NULL.
+ *
+ * Ownership: borrowed until the next failure on this thread. Threads: any.
+ */
+const char *storewatch_last_error(void);
+
+/**
+ * The name of an error number, such as "WRONG_PASSWORD"; "OK" for 0, and otherwise "UNKNOWN".
+ *
+ * Ownership: the text is static. Threads: any.
+ */
+const char *storewatch_error_name(int code);
+
+/**
+ * Gives the reason why a callback refuses or fails: `return storewatch_fail("wrong subject");`.
+ * It sets this thread's last error, and returns STOREWATCH_ERROR_REJECTED.
+ *
+ * Ownership: `reason` is copied. Threads: any.
+ */
+int storewatch_fail(const char *reason);
+
+/**
+ * Creates a reloader; `options` may be NULL. The threads that it starts block every signal
+ * except those of a fault.
+ *
+ * Ownership: free `*out` with storewatch_reloader_free. Threads: any.
+ */
+int storewatch_reloader_new(const struct storewatch_reloader_options *options,
+                            struct storewatch_reloader **out);
+
+/**
+ * Closes every bundle and file, and ends the threads. It may be repeated. Outside a callback it
+ * waits for running callbacks; after STOREWATCH_ERROR_TIMED_OUT it is closed all the same.
+ *
+ * Ownership: every handle stays valid until it is freed. Threads: any, callbacks too.
+ */
+int storewatch_reloader_close(const struct storewatch_reloader *reloader);
+
+/**
+ * Closes the reloader and frees the handle. Handles of its bundles may be freed later.
+ *
+ * Ownership: takes `reloader`. Threads: any, callbacks too, once no other thread uses the handle.
+ */
+void storewatch_reloader_free(struct storewatch_reloader *reloader);
+
+/**
+ * The descriptor of a STOREWATCH_POLLED reloader. When it is readable, call
+ * storewatch_reloader_run_pending; until then, nothing new goes into service.
+ *
+ * Ownership: borrowed until the reloader is freed; do not read or close it.
+ * Threads: any, callbacks too.
+ */
+int storewatch_reloader_fd(const struct storewatch_reloader *reloader, int *out);
+
+/**
+ * Runs the swaps, callbacks and logging that are due on a STOREWATCH_POLLED reloader. It never
+ * waits for a file. After a close it gives STOREWATCH_ERROR_CLOSED, and the descriptor stays
+ * readable.
+ *
+ * Ownership: nothing changes hands. Threads: any; in a callback it does nothing.
+ */
+int storewatch_reloader_run_pending(const struct storewatch_reloader *reloader);
+
+/**
+ * Checks every file now, and waits for the outcomes. A refused store is a result, not an error.
+ *
+ * Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+ * Threads: any, but not in a callback.
+ */
+int storewatch_reloader_reload(const struct storewatch_reloader *reloader,
+                               struct storewatch_result **out);
+
+/**
+ * Reads every file, gives each primary-only callback the newest good content, and becomes a
+ * primary. Call it before opening any port. A refused store is a result, and its last good content
+ * is used. If a callback fails, so does this call, and the role is standby.
+ *
+ * Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+ * Threads: any, but not in a callback.
+ */
+int storewatch_reloader_promote(const struct storewatch_reloader *reloader,
+                                struct storewatch_result **out);
+
+/**
+ * Becomes a standby. On success, no primary-only callback is running or will start.
+ *
+ * Ownership: nothing changes hands. Threads: any, but not in a callback.
+ */
+int storewatch_reloader_demote(const struct storewatch_reloader *reloader);
+
+/**
+ * The role now.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_reloader_role(const struct storewatch_reloader *reloader, storewatch_role *out);
+
+/**
+ * Adds a callback for each change of role. At a promotion it runs after the primary-only ones.
+ *
+ * Ownership: takes `callback`. Free `*out` with storewatch_subscription_free; with `out` NULL the
+ * callback stays until the close. Threads: any, callbacks too.
+ */
+int storewatch_reloader_on_role_change(const struct storewatch_reloader *reloader,
+                                       struct storewatch_role_callback callback,
+                                       struct storewatch_subscription **out);
+
+/**
+ * The longest time between two readings of a file.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_reloader_refresh_window_ms(const struct storewatch_reloader *reloader,
+                                          uint64_t *out);
+
+/**
+ * Changes the refresh window at once. It must be at least 100.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_reloader_set_refresh_window_ms(const struct storewatch_reloader *reloader,
+                                              uint64_t window_ms);
+
+/**
+ * False when file events are switched off, or when some file cannot be watched.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_reloader_events_working(const struct storewatch_reloader *reloader, bool *out);
+
+/**
+ * How long ago the least recently checked file was checked; 0 with nothing to check.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_reloader_last_check_age_ms(const struct storewatch_reloader *reloader,
+                                          uint64_t *out);
+
+/**
+ * Loads the stores and starts following them. If a store is refused or a callback fails, nothing
+ * is left behind. A certificate outside its dates only warns here.
+ *
+ * Ownership: takes the callbacks. Free `*out` with storewatch_bundle_free; with `out` NULL the
+ * bundle stays until the reloader closes. Threads: any, but not in a callback.
+ */
+int storewatch_bundle_register(const struct storewatch_reloader *reloader,
+                               const struct storewatch_bundle_options *options,
+                               struct storewatch_bundle **out);
+
+/**
+ * The generation in service; after a close, the last one. This takes no lock.
+ *
+ * Ownership: give `*out` to storewatch_generation_release. Threads: any, callbacks too.
+ */
+int storewatch_bundle_current(const struct storewatch_bundle *bundle,
+                              const struct storewatch_generation **out);
+
+/**
+ * How the bundle is doing; after a close, how it was doing then.
+ *
+ * Ownership: free `*out` with storewatch_status_free. Threads: any, callbacks too.
+ */
+int storewatch_bundle_status(const struct storewatch_bundle *bundle,
+                             struct storewatch_status **out);
+
+/**
+ * Checks the files now, and waits for the outcomes. A refused store is a result, not an error.
+ *
+ * Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+ * Threads: any, but not in a callback.
+ */
+int storewatch_bundle_reload(const struct storewatch_bundle *bundle,
+                             struct storewatch_result **out);
+
+/**
+ * Has the files checked as storewatch_bundle_reload does, without waiting.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too; not in a signal handler.
+ */
+int storewatch_bundle_request_reload(const struct storewatch_bundle *bundle);
+
+/**
+ * Adds a check for later candidates, like `validate` in storewatch_bundle_options.
+ *
+ * Ownership: takes `callback`. Free `*out` with storewatch_subscription_free; with `out` NULL the
+ * callback stays until the close. Threads: any, callbacks too.
+ */
+int storewatch_bundle_validate(const struct storewatch_bundle *bundle,
+                               struct storewatch_generation_callback callback,
+                               struct storewatch_subscription **out);
+
+/**
+ * Adds a callback that gets the current generation now, and then each later one. If that first
+ * call fails, the callback is not added. `flags` is 0 or STOREWATCH_PRIMARY_ONLY.
+ *
+ * Ownership: takes `callback`. Free `*out` with storewatch_subscription_free; with `out` NULL the
+ * callback stays until the close. Threads: any; from a callback, the first call comes later.
+ */
+int storewatch_bundle_on_reload(const struct storewatch_bundle *bundle,
+                                struct storewatch_generation_callback callback,
+                                uint64_t flags,
+                                struct storewatch_subscription **out);
+
+/**
+ * Stops following the files; the last generation stays. It may be repeated. Outside a callback it
+ * waits for the bundle's running callback; after STOREWATCH_ERROR_TIMED_OUT it is closed all the
+ * same.
+ *
+ * Ownership: the handle stays valid until it is freed. Threads: any, callbacks too.
+ */
+int storewatch_bundle_close(const struct storewatch_bundle *bundle);
+
+/**
+ * Closes the bundle and frees the handle. Its generations stay valid.
+ *
+ * Ownership: takes `bundle`. Threads: any, callbacks too, once no other thread uses the handle.
+ */
+void storewatch_bundle_free(struct storewatch_bundle *bundle);
+
+/**
+ * Reads the file and starts following it.
+ *
+ * Ownership: takes the callbacks. Free `*out` with storewatch_file_free; with `out` NULL the file
+ * is followed until the reloader closes. Threads: any, but not in a callback.
+ */
+int storewatch_file_register(const struct storewatch_reloader *reloader,
+                             const struct storewatch_file_options *options,
+                             struct storewatch_file **out);
+
+/**
+ * A copy of the last good content.
+ *
+ * Ownership: free `*out` with storewatch_content_free. Threads: any, callbacks too.
+ */
+int storewatch_file_current(const struct storewatch_file *file, struct storewatch_bytes **out);
+
+/**
+ * Wipes and frees what storewatch_file_current gave.
+ *
+ * Ownership: takes `content`. Threads: any.
+ */
+void storewatch_content_free(struct storewatch_bytes *content);
+
+/**
+ * How the file is doing; after a close, how it was doing then.
+ *
+ * Ownership: free `*out` with storewatch_status_free. Threads: any, callbacks too.
+ */
+int storewatch_file_status(const struct storewatch_file *file, struct storewatch_status **out);
+
+/**
+ * Checks the file now, and waits for the outcome. Refused content is a result, not an error.
+ *
+ * Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+ * Threads: any, but not in a callback.
+ */
+int storewatch_file_reload(const struct storewatch_file *file, struct storewatch_result **out);
+
+/**
+ * Stops following the file, as storewatch_bundle_close does.
+ *
+ * Ownership: the handle stays valid until it is freed. Threads: any, callbacks too.
+ */
+int storewatch_file_close(const struct storewatch_file *file);
+
+/**
+ * Closes the file and frees the handle.
+ *
+ * Ownership: takes `file`. Threads: any, callbacks too, once no other thread uses the handle.
+ */
+void storewatch_file_free(struct storewatch_file *file);
+
+/**
+ * Adds a reference, and returns `generation`.
+ *
+ * Ownership: match it with one storewatch_generation_release. Threads: any.
+ */
+const struct storewatch_generation *storewatch_generation_retain(const struct storewatch_generation *generation);
+
+/**
+ * Drops a reference. Keys are wiped once nothing refers to them.
+ *
+ * Ownership: takes one reference. Threads: any.
+ */
+void storewatch_generation_release(const struct storewatch_generation *generation);
+
+/**
+ * 1 for what was loaded at registration, and one more for each reload. A refused candidate's
+ * number is used again.
+ *
+ * Ownership: nothing changes hands. Threads: any.
+ */
+uint64_t storewatch_generation_number(const struct storewatch_generation *generation);
+
+/**
+ * How many private keys there are; 0 only without a key store.
+ *
+ * Ownership: nothing changes hands. Threads: any.
+ */
+size_t storewatch_generation_key_count(const struct storewatch_generation *generation);
+
+/**
+ * A private key, as unencrypted PKCS#8 DER.
+ *
+ * Ownership: borrowed from `generation`. Threads: any.
+ */
+struct storewatch_bytes storewatch_generation_key(const struct storewatch_generation *generation,
+                                                  size_t key);
+
+/**
+ * The name of a key in its store, as UTF-8.
+ *
+ * Ownership: borrowed from `generation`. Threads: any.
+ */
+struct storewatch_bytes storewatch_generation_key_alias(const struct storewatch_generation *generation,
+                                                        size_t key);
+
+/**
+ * How many certificates a key has; at least 1.
+ *
+ * Ownership: nothing changes hands. Threads: any.
+ */
+size_t storewatch_generation_chain_length(const struct storewatch_generation *generation,
+                                          size_t key);
+
+/**
+ * A certificate of a key, as DER. Index 0 is the key's own; its issuers follow.
+ *
+ * Ownership: borrowed from `generation`. Threads: any.
+ */
+struct storewatch_bytes storewatch_generation_chain(const struct storewatch_generation *generation,
+                                                    size_t key,
+                                                    size_t index);
+
+/**
+ * How many trusted certificates there are; 0 only without a trust store.
+ *
+ * Ownership: nothing changes hands. Threads: any.
+ */
+size_t storewatch_generation_trusted_count(const struct storewatch_generation *generation);
+
+/**
+ * A trusted certificate, as DER.
+ *
+ * Ownership: borrowed from `generation`. Threads: any.
+ */
+struct storewatch_bytes storewatch_generation_trusted(const struct storewatch_generation *generation,
+                                                      size_t index);
+
+/**
+ * The name of a trusted certificate in its store, as UTF-8.
+ *
+ * Ownership: borrowed from `generation`. Threads: any.
+ */
+struct storewatch_bytes storewatch_generation_trusted_alias(const struct storewatch_generation *generation,
+                                                            size_t index);
+
+/**
+ * How many revocation lists there are; 0 only without a file of them.
+ *
+ * Ownership: nothing changes hands. Threads: any.
+ */
+size_t storewatch_generation_revocation_list_count(const struct storewatch_generation *generation);
+
+/**
+ * A revocation list, as DER. Its signature has been checked.
+ *
+ * Ownership: borrowed from `generation`. Threads: any.
+ */
+struct storewatch_bytes storewatch_generation_revocation_list(const struct storewatch_generation *generation,
+                                                              size_t index);
+
+/**
+ * Removes the callback and frees the handle. It does not wait: a call that has begun runs to its
+ * end, and `destroy` follows it.
+ *
+ * Ownership: takes `subscription`, which may outlive its bundle. Threads: any, callbacks too.
+ */
+void storewatch_subscription_free(struct storewatch_subscription *subscription);
+
+/**
+ * Frees a list of results. An empty list is NULL.
+ *
+ * Ownership: takes `first`, all that follow it, and their strings. Threads: any.
+ */
+void storewatch_result_free(struct storewatch_result *first);
+
+/**
+ * Frees a status.
+ *
+ * Ownership: takes `status` and its message. Threads: any.
+ */
+void storewatch_status_free(struct storewatch_status *status);
+
+/**
+ * The totals of this process for one kind of store. Revocation lists count as trust stores.
+ *
+ * Ownership: fills in your struct. Threads: any, callbacks too.
+ */
+int storewatch_counters_get(storewatch_store_kind kind, struct storewatch_counters *out);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* STOREWATCH_H */

@@ -1,0 +1,267 @@
+//! Bundles, and the stores that they are made of.
+
+use std::ffi::{c_char, c_int};
+use std::slice;
+
+use super::callback::{storewatch_generation_callback, storewatch_subscription};
+use super::error::{invalid, run};
+use super::fork;
+use super::generation::storewatch_generation;
+use super::pointer::{
+    self, borrow, check_flags, free_handle, hold, missing, offer, path, put, storewatch_bytes, text,
+};
+use super::reloader::storewatch_reloader;
+use super::report::{give_status, offer_results, storewatch_result, storewatch_status};
+use crate::{Bundle, Result, Store};
+
+/// Flag for a reload callback: it never runs on a standby, and runs at every promotion.
+pub const STOREWATCH_PRIMARY_ONLY: u64 = 4;
+
+/// A key store, a trust store and revocation lists that are followed and swapped together.
+#[derive(Clone)]
+pub struct storewatch_bundle(Bundle);
+
+/// Where a store comes from. Its format is told from its content.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct storewatch_store {
+    /// The sizeof of this struct.
+    pub size: usize,
+    /// The file to follow. Set either this or `bytes`.
+    pub path: *const c_char,
+    /// A store in memory, which never changes.
+    pub bytes: storewatch_bytes,
+    /// The file with the private key, when it is kept apart from the certificates.
+    pub key_file: *const c_char,
+    /// The store's password. It opens the keys too, unless they are given their own.
+    pub password: *const c_char,
+    /// In place of `password`: a file with it, followed like the store.
+    pub password_file: *const c_char,
+    /// The password of the keys, when it is not the store's.
+    pub key_password: *const c_char,
+    /// In place of `key_password`: a file with it, followed like the store.
+    pub key_password_file: *const c_char,
+    /// Uses only the entry with this alias.
+    pub alias: *const c_char,
+}
+
+/// Describes a bundle. Only `size` and `name` are required.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct storewatch_bundle_options {
+    /// The sizeof of this struct.
+    pub size: usize,
+    /// For the log and the results. No two open bundles of a reloader share one.
+    pub name: *const c_char,
+    /// The private keys and their certificates.
+    pub key_store: *const storewatch_store,
+    /// The authorities to trust.
+    pub trust_store: *const storewatch_store,
+    /// Revocation lists, signed by the bundle's authorities.
+    pub revocation_list: *const storewatch_store,
+    /// STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+    pub flags: u64,
+    /// Runs last before each swap, and refuses the candidate by failing. It may be asked several
+    /// times about the same content, so it must have no side effects.
+    pub validate: storewatch_generation_callback,
+    /// Gets each generation after its swap, the first during registration. If it fails on a later
+    /// one, the swap stands, a failure is counted, and it is called again at the next refresh.
+    pub on_reload: storewatch_generation_callback,
+}
+
+/// Loads the stores and starts following them. If a store is refused or a callback fails, nothing
+/// is left behind. A certificate outside its dates only warns here.
+///
+/// Ownership: takes the callbacks. Free `*out` with storewatch_bundle_free; with `out` NULL the
+/// bundle stays until the reloader closes. Threads: any, but not in a callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_register(
+    reloader: *const storewatch_reloader,
+    options: *const storewatch_bundle_options,
+    out: *mut *mut storewatch_bundle,
+) -> c_int {
+    run(|| unsafe {
+        let (options, understood) = pointer::options(options, "options")?;
+        let (validate, on_reload) = (options.validate.adopt(), options.on_reload.adopt());
+        understood?;
+        let name = text(options.name, "name")?.ok_or_else(|| missing("name"))?;
+        let mut builder = hold(reloader, "reloader")?.inner.bundle(name);
+        if let Some(store) = store(options.key_store, "key_store")? {
+            builder = builder.key_store(store);
+        }
+        if let Some(store) = store(options.trust_store, "trust_store")? {
+            builder = builder.trust_store(store);
+        }
+        if let Some(store) = store(options.revocation_list, "revocation_list")? {
+            builder = builder.revocation_list(store);
+        }
+        if is_primary_only(options.flags)? {
+            builder = builder.primary_only();
+        }
+        if let Some(check) = validate {
+            builder = builder.validate(check);
+        }
+        if let Some(callback) = on_reload {
+            builder = builder.on_reload(callback);
+        }
+        offer(out, storewatch_bundle(builder.register()?));
+        Ok(())
+    })
+}
+
+/// The generation in service; after a close, the last one. This takes no lock.
+///
+/// Ownership: give `*out` to storewatch_generation_release. Threads: any, callbacks too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_current(
+    bundle: *const storewatch_bundle,
+    out: *mut *const storewatch_generation,
+) -> c_int {
+    run(|| unsafe {
+        fork::check()?;
+        let bundle = borrow(bundle, "bundle")?;
+        put(out, || Ok(storewatch_generation::give(bundle.0.current())))
+    })
+}
+
+/// How the bundle is doing; after a close, how it was doing then.
+///
+/// Ownership: free `*out` with storewatch_status_free. Threads: any, callbacks too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_status(
+    bundle: *const storewatch_bundle,
+    out: *mut *mut storewatch_status,
+) -> c_int {
+    run(|| unsafe { put(out, || Ok(give_status(hold(bundle, "bundle")?.0.status()))) })
+}
+
+/// Checks the files now, and waits for the outcomes. A refused store is a result, not an error.
+///
+/// Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+/// Threads: any, but not in a callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_reload(
+    bundle: *const storewatch_bundle,
+    out: *mut *mut storewatch_result,
+) -> c_int {
+    run(|| unsafe { offer_results(out, hold(bundle, "bundle")?.0.reload()) })
+}
+
+/// Has the files checked as storewatch_bundle_reload does, without waiting.
+///
+/// Ownership: nothing changes hands. Threads: any, callbacks too; not in a signal handler.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_request_reload(
+    bundle: *const storewatch_bundle,
+) -> c_int {
+    run(|| unsafe { hold(bundle, "bundle") }.map(|bundle| bundle.0.request_reload()))
+}
+
+/// Adds a check for later candidates, like `validate` in storewatch_bundle_options.
+///
+/// Ownership: takes `callback`. Free `*out` with storewatch_subscription_free; with `out` NULL the
+/// callback stays until the close. Threads: any, callbacks too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_validate(
+    bundle: *const storewatch_bundle,
+    callback: storewatch_generation_callback,
+    out: *mut *mut storewatch_subscription,
+) -> c_int {
+    run(|| unsafe {
+        let check = callback.adopt().ok_or_else(|| missing("callback.call"))?;
+        let subscription = hold(bundle, "bundle")?.0.validate(check);
+        offer(out, storewatch_subscription(subscription));
+        Ok(())
+    })
+}
+
+/// Adds a callback that gets the current generation now, and then each later one. If that first
+/// call fails, the callback is not added. `flags` is 0 or STOREWATCH_PRIMARY_ONLY.
+///
+/// Ownership: takes `callback`. Free `*out` with storewatch_subscription_free; with `out` NULL the
+/// callback stays until the close. Threads: any; from a callback, the first call comes later.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_on_reload(
+    bundle: *const storewatch_bundle,
+    callback: storewatch_generation_callback,
+    flags: u64,
+    out: *mut *mut storewatch_subscription,
+) -> c_int {
+    run(|| unsafe {
+        let callback = callback.adopt().ok_or_else(|| missing("callback.call"))?;
+        let bundle = hold(bundle, "bundle")?.0;
+        let subscription = match is_primary_only(flags)? {
+            true => bundle.on_primary_reload(callback)?,
+            false => bundle.on_reload(callback)?,
+        };
+        offer(out, storewatch_subscription(subscription));
+        Ok(())
+    })
+}
+
+/// Stops following the files; the last generation stays. It may be repeated. Outside a callback it
+/// waits for the bundle's running callback; after STOREWATCH_ERROR_TIMED_OUT it is closed all the
+/// same.
+///
+/// Ownership: the handle stays valid until it is freed. Threads: any, callbacks too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_close(bundle: *const storewatch_bundle) -> c_int {
+    run(|| unsafe { hold(bundle, "bundle") }?.0.close())
+}
+
+/// Closes the bundle and frees the handle. Its generations stay valid.
+///
+/// Ownership: takes `bundle`. Threads: any, callbacks too, once no other thread uses the handle.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_free(bundle: *mut storewatch_bundle) {
+    unsafe { free_handle(bundle, |bundle| bundle.0.close()) }
+}
+
+pub(super) fn is_primary_only(flags: u64) -> Result<bool> {
+    check_flags(flags, STOREWATCH_PRIMARY_ONLY).map(|()| flags != 0)
+}
+
+unsafe fn store(described: *const storewatch_store, name: &str) -> Result<Option<Store>> {
+    if described.is_null() {
+        return Ok(None);
+    }
+    let (described, understood) = unsafe { pointer::options(described, name) }?;
+    understood?;
+    let store = unsafe { described.to_store() };
+    store.map(Some).map_err(|error| error.about(name))
+}
+
+impl storewatch_store {
+    unsafe fn to_store(self) -> Result<Store> {
+        let both = |a, b| invalid(format_args!("`{a}` and `{b}` are both set. Choose one."));
+        let storewatch_bytes { data, length } = self.bytes;
+        let mut store = match (unsafe { path(self.path) }, data.is_null()) {
+            (Some(path), true) => Store::at(path),
+            (Some(_), false) => return Err(both("path", "bytes")),
+            (None, true) => return Err(missing("path")),
+            (None, false) if isize::try_from(length).is_err() => {
+                return Err(invalid("`bytes.length` is negative. Pass the true length."));
+            }
+            (None, false) => Store::from_bytes(unsafe { slice::from_raw_parts(data, length) }),
+        };
+        if let Some(file) = unsafe { path(self.key_file) } {
+            store = store.key_file(file);
+        }
+        if let Some(alias) = unsafe { text(self.alias, "alias") }? {
+            store = store.alias(alias);
+        }
+        store = match unsafe { (text(self.password, "password")?, path(self.password_file)) } {
+            (None, None) => store,
+            (Some(password), None) => store.password(password),
+            (None, Some(file)) => store.password_file(file),
+            (Some(_), Some(_)) => return Err(both("password", "password_file")),
+        };
+        let key_password = unsafe { text(self.key_password, "key_password") }?;
+        match (key_password, unsafe { path(self.key_password_file) }) {
+            (None, None) => Ok(store),
+            (Some(password), None) => Ok(store.key_password(password)),
+            (None, Some(file)) => Ok(store.key_password_file(file)),
+            (Some(_), Some(_)) => Err(both("key_password", "key_password_file")),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! A generation's keys, and the choice among them for a peer.
+
+use std::sync::Arc;
+
+use rustls::SignatureScheme;
+use rustls::client::ResolvesClientCert;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use x509_parser::prelude::{FromDer, X509Certificate};
+
+use super::unusable;
+use crate::{Generation, KeyEntry, Result};
+
+#[derive(Debug)]
+pub(super) struct Keys(Vec<Key>);
+
+#[derive(Debug)]
+struct Key {
+    certified: Arc<CertifiedKey>,
+    /// The issuer of each certificate of the chain, as a server names its authorities.
+    issuers: Vec<Vec<u8>>,
+}
+
+impl Keys {
+    pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Arc<Self>> {
+        let keys = generation.keys().iter().map(|key| Key::load(key, provider));
+        Ok(Arc::new(Self(keys.collect::<Result<_>>()?)))
+    }
+
+    fn that_can_sign(&self, schemes: &[SignatureScheme]) -> impl Iterator<Item = &Key> {
+        let keys = self.0.iter();
+        keys.filter(|key| key.certified.key.choose_scheme(schemes).is_some())
+    }
+}
+
+impl ResolvesServerCert for Keys {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let key = self.that_can_sign(hello.signature_schemes()).next()?;
+        Some(Arc::clone(&key.certified))
+    }
+}
+
+impl ResolvesClientCert for Keys {
+    fn resolve(&self, wanted: &[&[u8]], schemes: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+        let is_wanted = |key: &&Key| key.issuers.iter().any(|name| wanted.contains(&&name[..]));
+        // A chain may stop short of the authority that the server names, so any key is worth a try.
+        let key = self.that_can_sign(schemes).find(is_wanted);
+        let key = key.or_else(|| self.that_can_sign(schemes).next())?;
+        Some(Arc::clone(&key.certified))
+    }
+
+    fn has_certs(&self) -> bool {
+        !self.0.is_empty()
+    }
+}
+
+impl Key {
+    /// The key is known to match its certificate. Asking rustls too would refuse X.509 v1.
+    fn load(entry: &KeyEntry, provider: &CryptoProvider) -> Result<Self> {
+        let der = PrivatePkcs8KeyDer::from(entry.private_key().to_vec());
+        let key = provider.key_provider.load_private_key(der.into());
+        let key = key.map_err(|cause| {
+            let what = format_args!("the key of {}", entry.leaf().subject());
+            let remedy = "Use RSA of 2048 bits or more, P-256, P-384, P-521 or Ed25519.";
+            unusable(what, cause, remedy)
+        })?;
+        let chain = entry.chain().iter().map(|certificate| certificate.der());
+        let parsed = chain.clone().flat_map(X509Certificate::from_der);
+        let issuers = parsed
+            .map(|(_, it)| it.issuer().as_raw().to_vec())
+            .collect();
+        let chain = chain.map(|der| der.to_vec().into()).collect();
+        let certified = Arc::new(CertifiedKey::new(chain, key));
+        Ok(Self { certified, issuers })
+    }
+}

@@ -1,0 +1,173 @@
+//! rustls's verifiers on a generation's authorities, followed by its revocation lists.
+//!
+//! The lists are not handed to rustls. It cannot read version 1, which `openssl ca` writes by
+//! default, and it locks out one of two authorities that share a name.
+
+use std::iter;
+use std::sync::Arc;
+
+use rustls::client::WebPkiServerVerifier;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::server::{VerifierBuilderError, WebPkiClientVerifier};
+use rustls::{
+    CertificateError, DigitallySignedStruct, DistinguishedName, Error, RootCertStore,
+    SignatureScheme,
+};
+
+use super::unusable;
+use crate::{Certificate, Generation, Result, RevocationList};
+
+/// Beyond this, the names of the authorities are not sent: TLS has room for 64 KiB of them, and
+/// some clients for less.
+const MAX_HINT_BYTES: usize = 16 * 1024;
+
+pub(super) fn of_clients(
+    generation: &Generation,
+    provider: &Arc<CryptoProvider>,
+    is_optional: bool,
+) -> Result<Arc<dyn ClientCertVerifier>> {
+    let verifier = Revoking::new(generation, |roots| {
+        let hint_bytes: usize = roots.roots.iter().map(|root| root.subject.len()).sum();
+        let mut builder = WebPkiClientVerifier::builder_with_provider(roots, Arc::clone(provider));
+        if hint_bytes > MAX_HINT_BYTES {
+            builder = builder.clear_root_hint_subjects();
+        }
+        if is_optional {
+            builder = builder.allow_unauthenticated();
+        }
+        builder.build()
+    })?;
+    Ok(Arc::new(verifier))
+}
+
+pub(super) fn of_servers(
+    generation: &Generation,
+    provider: &Arc<CryptoProvider>,
+) -> Result<Arc<dyn ServerCertVerifier>> {
+    let verifier = Revoking::new(generation, |roots| {
+        WebPkiServerVerifier::builder_with_provider(roots, Arc::clone(provider)).build()
+    })?;
+    Ok(Arc::new(verifier))
+}
+
+#[derive(Debug)]
+struct Revoking<Verifier: ?Sized> {
+    inner: Arc<Verifier>,
+    lists: Vec<RevocationList>,
+    /// Every authority is revoked. rustls has no verifier for that.
+    trusts_nobody: bool,
+}
+
+impl<Verifier: ?Sized> Revoking<Verifier> {
+    fn new(
+        generation: &Generation,
+        build: impl FnOnce(Arc<RootCertStore>) -> Result<Arc<Verifier>, VerifierBuilderError>,
+    ) -> Result<Self> {
+        let lists = generation.revocation_lists().to_vec();
+        let authorities = generation.trusted().iter().map(|it| it.certificate());
+        let (revoked, valid): (Vec<_>, Vec<_>) = authorities.partition(|it| is_named(&lists, it));
+        let trusts_nobody = valid.is_empty();
+
+        let mut roots = RootCertStore::empty();
+        for authority in if trusts_nobody { revoked } else { valid } {
+            roots.add(authority.der().into()).map_err(|cause| {
+                let what = format_args!("the authority {}", authority.subject());
+                unusable(what, cause, "Remove it from the trust store.")
+            })?;
+        }
+        let inner = build(Arc::new(roots))
+            .map_err(|cause| unusable("the trust store", cause, "Add an authority."))?;
+        Ok(Self {
+            inner,
+            lists,
+            trusts_nobody,
+        })
+    }
+
+    fn check(&self, leaf: &CertificateDer<'_>, rest: &[CertificateDer<'_>]) -> Result<(), Error> {
+        if self.lists.is_empty() {
+            return Ok(());
+        }
+        for der in iter::once(leaf).chain(rest) {
+            let shown = Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding)?;
+            if self.trusts_nobody || is_named(&self.lists, &shown) {
+                return Err(CertificateError::Revoked.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_named(lists: &[RevocationList], certificate: &Certificate) -> bool {
+    lists.iter().any(|list| list.names(certificate))
+}
+
+/// The methods that both kinds of verifier have, and that the lists have no say in.
+macro_rules! leave_signatures_to_inner {
+    () => {
+        fn verify_tls12_signature(
+            &self,
+            message: &[u8],
+            certificate: &CertificateDer<'_>,
+            signature: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, Error> {
+            self.inner
+                .verify_tls12_signature(message, certificate, signature)
+        }
+
+        fn verify_tls13_signature(
+            &self,
+            message: &[u8],
+            certificate: &CertificateDer<'_>,
+            signature: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, Error> {
+            self.inner
+                .verify_tls13_signature(message, certificate, signature)
+        }
+
+        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+            self.inner.supported_verify_schemes()
+        }
+    };
+}
+
+impl ClientCertVerifier for Revoking<dyn ClientCertVerifier> {
+    fn verify_client_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        rest: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Result<ClientCertVerified, Error> {
+        let verified = self.inner.verify_client_cert(leaf, rest, now)?;
+        self.check(leaf, rest).map(|()| verified)
+    }
+
+    fn client_auth_mandatory(&self) -> bool {
+        self.inner.client_auth_mandatory()
+    }
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        self.inner.root_hint_subjects()
+    }
+
+    leave_signatures_to_inner!();
+}
+
+impl ServerCertVerifier for Revoking<WebPkiServerVerifier> {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        rest: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let verified = self.inner.verify_server_cert(leaf, rest, name, ocsp, now)?;
+        self.check(leaf, rest).map(|()| verified)
+    }
+
+    leave_signatures_to_inner!();
+}

@@ -1,0 +1,7 @@
+//! The rustls configs, in real handshakes.
+
+mod following;
+mod peers;
+mod revocation;
+#[path = "../support/mod.rs"]
+mod support;

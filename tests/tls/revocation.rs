@@ -1,0 +1,125 @@
+//! Who is turned away by a revocation list, and who is not.
+
+use std::time::SystemTime;
+
+use rustls::version::TLS13;
+use rustls::{ALL_VERSIONS, CertificateError, Error};
+use storewatch::tls;
+
+use crate::peers::{Established, client, client_of, connect, install, openssl, register, server};
+use crate::support::pki::{Authority, DAY};
+use crate::support::stage::Stage;
+
+fn list(issuer: &Authority, certificates: &[&[u8]]) -> String {
+    issuer.revoke(certificates, SystemTime::now() + DAY)
+}
+
+#[track_caller]
+fn assert_revoked(connection: Result<Established, Error>) {
+    assert_eq!(connection.unwrap_err(), CertificateError::Revoked.into());
+}
+
+#[test]
+fn a_listed_client_can_neither_connect_nor_resume() {
+    for version in ALL_VERSIONS {
+        let stage = Stage::without_events();
+        stage.put("trust", stage.ca.pem());
+        stage.put("lists", list(&stage.ca, &[]));
+        let (server, leaver) = (server(&stage), stage.ca.issue());
+        let new_client = || client_of(&stage, Some(&leaver.pem()), version);
+        let resuming = new_client();
+        connect(&resuming, &server).unwrap();
+        assert!(connect(&resuming, &server).unwrap().was_resumed());
+
+        let revoking = list(&stage.ca, &[&leaver.leaf_der]);
+        assert_eq!(install(&stage, "lists", revoking), None);
+        assert_revoked(connect(&resuming, &server));
+        assert_revoked(connect(&new_client(), &server));
+        connect(&client(&stage, Some(&stage.ca.issue())), &server).unwrap();
+    }
+}
+
+#[test]
+fn an_issuer_with_no_list_locks_nobody_out() {
+    let stage = Stage::without_events();
+    let (unlisted, namesake) = (Authority::new("Other"), Authority::new("Test CA"));
+    stage.put("trust", stage.ca.pem() + &unlisted.pem() + &namesake.pem());
+    stage.put("lists", list(&stage.ca, &[&stage.ca.issue().leaf_der]));
+    let server = server(&stage);
+    for issuer in [unlisted, namesake] {
+        connect(&client(&stage, Some(&issuer.issue())), &server).unwrap();
+    }
+}
+
+#[test]
+fn a_lapsed_list_turns_away_only_those_that_it_names() {
+    let stage = Stage::without_events();
+    let (leaver, yesterday) = (stage.ca.issue(), SystemTime::now() - DAY);
+    stage.put("trust", stage.ca.pem());
+    stage.put("lists", stage.ca.revoke(&[&leaver.leaf_der], yesterday));
+    let server = server(&stage);
+    connect(&client(&stage, Some(&stage.ca.issue())), &server).unwrap();
+    assert_revoked(connect(&client(&stage, Some(&leaver)), &server));
+}
+
+#[test]
+fn a_listed_intermediate_takes_its_clients_with_it() {
+    for (trusts_root, trusts_intermediate) in [(true, false), (true, true), (false, true)] {
+        let stage = Stage::without_events();
+        let intermediate = stage.ca.intermediate("Team");
+        let trusted = [
+            (trusts_root, &stage.ca),
+            (trusts_intermediate, &intermediate),
+        ];
+        let trusted = trusted.iter().filter(|(is_trusted, _)| *is_trusted);
+        stage.put("trust", trusted.map(|(_, it)| it.pem()).collect::<String>());
+        stage.put("lists", list(&stage.ca, &[]));
+        let server = server(&stage);
+        let with_chain = intermediate.issue().pem();
+        let leaf_only = with_chain.replace(&intermediate.pem(), "");
+        let is_admitted =
+            |pem: &str| connect(&client_of(&stage, Some(pem), &TLS13), &server).is_ok();
+        assert!(is_admitted(&with_chain));
+        assert_eq!(is_admitted(&leaf_only), trusts_intermediate);
+
+        let revoking = list(&stage.ca, &[intermediate.der()]);
+        assert_eq!(install(&stage, "lists", revoking), None);
+        assert!(!is_admitted(&with_chain) && !is_admitted(&leaf_only));
+    }
+}
+
+#[test]
+fn a_client_turns_away_a_listed_server() {
+    let (ours, theirs) = (Stage::without_events(), Stage::without_events());
+    let server = server(&theirs);
+    ours.put("trust", theirs.ca.pem());
+    ours.put("lists", list(&theirs.ca, &[]));
+    let client = tls::client(&register(&ours)).build().unwrap();
+    let connection = connect(&client.current(), &server).unwrap();
+
+    let revoking = list(&theirs.ca, &[connection.served()]);
+    assert_eq!(install(&ours, "lists", revoking), None);
+    assert_revoked(connect(&client.current(), &server));
+}
+
+#[test]
+fn a_version_1_list_from_openssl_is_enforced() {
+    let stage = Stage::without_events();
+    let run = |arguments: &str| openssl(&stage.path(""), arguments);
+    stage.put("index", "");
+    stage.put("ca.cnf", "[ca]\ndatabase=index\ndefault_md=sha256\n");
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+    run(&format!("{request} -subj /CN=CA -keyout ca.key -out trust"));
+    let leaver = run(&format!(
+        "{request} -subj /CN=leaver -keyout - -CA trust -CAkey ca.key \
+         -addext basicConstraints=CA:FALSE"
+    ));
+    stage.put("leaver", &leaver);
+    let ca = "ca -config ca.cnf -name ca -cert trust -keyfile ca.key";
+    run(&format!("{ca} -revoke leaver"));
+    run(&format!("{ca} -gencrl -crldays 1 -out lists"));
+    assert!(run("crl -in lists -noout -text").contains("Version 1"));
+
+    let client = client_of(&stage, Some(&leaver), &TLS13);
+    assert_revoked(connect(&client, &server(&stage)));
+}
