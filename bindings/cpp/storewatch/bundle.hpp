@@ -1,0 +1,152 @@
+// Stores that are followed, checked and swapped together.
+
+#ifndef STOREWATCH_BUNDLE_HPP
+#define STOREWATCH_BUNDLE_HPP
+
+#include <storewatch/generation.hpp>
+#include <storewatch/report.hpp>
+#include <storewatch/store.hpp>
+
+namespace storewatch {
+
+/// Keeps a callback in place. Removing it does not wait for a call that has begun.
+class [[nodiscard]] Subscription {
+public:
+    /// Takes over a handle from the C interface.
+    explicit Subscription(storewatch_subscription *owned) noexcept
+        : handle_(owned, storewatch_subscription_free) {}
+
+    void remove() noexcept { handle_.reset(); }
+
+private:
+    detail::Handle<storewatch_subscription> handle_;
+};
+
+/// Its methods are the storewatch_bundle_* functions. Destroying it closes the bundle.
+class [[nodiscard]] Bundle {
+public:
+    /// Takes over a handle from the C interface.
+    explicit Bundle(storewatch_bundle *owned) noexcept : handle_(owned, storewatch_bundle_free) {}
+
+    Generation current() const {
+        auto *taken = detail::get<const storewatch_generation *>(storewatch_bundle_current, get());
+        const Generation generation(taken);
+        storewatch_generation_release(taken);
+        return generation;
+    }
+
+    Status status() const { return detail::status(storewatch_bundle_status, get()); }
+
+    std::vector<ReloadResult> reload() const {
+        return detail::results(storewatch_bundle_reload, get());
+    }
+
+    void request_reload() const { detail::check(storewatch_bundle_request_reload(get())); }
+
+    /// Adds `check(const Generation &)` for later candidates. It throws to refuse one.
+    template <class Function>
+    Subscription validate(Function check) const {
+        return Subscription(detail::get<storewatch_subscription *>(
+            storewatch_bundle_validate, get(), detail::generation_callback(std::move(check))));
+    }
+
+    /// Adds `callback(const Generation &)`, for the current generation now and each later one.
+    template <class Function>
+    Subscription on_reload(Function callback) const {
+        return listen(detail::generation_callback(std::move(callback)), 0);
+    }
+
+    /// As on_reload, for a callback that never runs on a standby and runs at every promotion.
+    template <class Function>
+    Subscription on_primary_reload(Function callback) const {
+        return listen(detail::generation_callback(std::move(callback)), STOREWATCH_PRIMARY_ONLY);
+    }
+
+    void close() const { detail::check(storewatch_bundle_close(get())); }
+
+    /// The C handle, borrowed.
+    const storewatch_bundle *get() const noexcept { return handle_.get(); }
+
+private:
+    Subscription listen(storewatch_generation_callback callback, uint64_t flags) const {
+        return Subscription(detail::get<storewatch_subscription *>(storewatch_bundle_on_reload,
+                                                                   get(), callback, flags));
+    }
+
+    detail::Handle<storewatch_bundle> handle_;
+};
+
+/// Describes a Bundle, as storewatch_bundle_options does. Use it while its reloader exists.
+class [[nodiscard]] BundleBuilder {
+public:
+    BundleBuilder &key_store(Store store) {
+        key_store_ = std::move(store);
+        return *this;
+    }
+
+    BundleBuilder &trust_store(Store store) {
+        trust_store_ = std::move(store);
+        return *this;
+    }
+
+    BundleBuilder &revocation_list(Store store) {
+        revocation_list_ = std::move(store);
+        return *this;
+    }
+
+    /// `check(const Generation &)` runs last before each swap, and throws to refuse.
+    template <class Function>
+    BundleBuilder &validate(Function check) {
+        validate_.set(detail::generation_callback(std::move(check)));
+        return *this;
+    }
+
+    /// `callback(const Generation &)` gets each generation, the first during registration.
+    template <class Function>
+    BundleBuilder &on_reload(Function callback) {
+        on_reload_.set(detail::generation_callback(std::move(callback)));
+        return *this;
+    }
+
+    /// Keeps that callback from running on a standby, and has every promotion run it.
+    BundleBuilder &primary_only() {
+        flags_ |= STOREWATCH_PRIMARY_ONLY;
+        return *this;
+    }
+
+    /// Loads the stores and starts following them. This uses the builder up, even if it throws.
+    Bundle register_() {
+        storewatch_store stores[3];
+        auto describe = [](const std::optional<Store> &store, storewatch_store &room) {
+            return store ? &(room = store->to_c()) : nullptr;
+        };
+        storewatch_bundle_options options{};
+        options.size = sizeof options;
+        options.name = name_.c_str();
+        options.key_store = describe(key_store_, stores[0]);
+        options.trust_store = describe(trust_store_, stores[1]);
+        options.revocation_list = describe(revocation_list_, stores[2]);
+        options.flags = flags_;
+        options.validate = validate_.release();
+        options.on_reload = on_reload_.release();
+        // A second try would go without the callbacks, so it must fail.
+        return Bundle(detail::get<storewatch_bundle *>(
+            storewatch_bundle_register, std::exchange(reloader_, nullptr), &options));
+    }
+
+private:
+    friend class Reloader;
+
+    BundleBuilder(const storewatch_reloader *reloader, std::string_view name)
+        : reloader_(reloader), name_(detail::without_nul(name)) {}
+
+    const storewatch_reloader *reloader_;
+    std::string name_;
+    std::optional<Store> key_store_, trust_store_, revocation_list_;
+    uint64_t flags_ = 0;
+    detail::Pending<storewatch_generation_callback> validate_, on_reload_;
+};
+
+} // namespace storewatch
+
+#endif

@@ -1,0 +1,66 @@
+// An owner around storewatch_openssl.h.
+
+#ifndef STOREWATCH_OPENSSL_HPP
+#define STOREWATCH_OPENSSL_HPP
+
+#include <storewatch.hpp>
+#include <storewatch_openssl.h>
+
+namespace storewatch::openssl {
+
+using Ssl = detail::Handle<SSL>;
+using SslContext = detail::Handle<SSL_CTX>;
+
+/// An SSL_CTX for each generation of a bundle.
+///
+/// `hook(SSL_CTX *, const Generation &)` applies your settings to each, and throws to refuse.
+class [[nodiscard]] Contexts {
+public:
+    static Contexts server(const Bundle &bundle) { return {bundle, STOREWATCH_OPENSSL_SERVER, {}}; }
+
+    template <class Function>
+    static Contexts server(const Bundle &bundle, Function hook) {
+        return {bundle, STOREWATCH_OPENSSL_SERVER, to_c(std::move(hook))};
+    }
+
+    static Contexts client(const Bundle &bundle) { return {bundle, STOREWATCH_OPENSSL_CLIENT, {}}; }
+
+    template <class Function>
+    static Contexts client(const Bundle &bundle, Function hook) {
+        return {bundle, STOREWATCH_OPENSSL_CLIENT, to_c(std::move(hook))};
+    }
+
+    /// A connection on the current context.
+    Ssl new_ssl() const { return {or_throw(storewatch_openssl_ssl_new(handle_.get())), SSL_free}; }
+
+    /// The current context, for one new connection.
+    SslContext current() const {
+        return {or_throw(storewatch_openssl_current(handle_.get())), SSL_CTX_free};
+    }
+
+private:
+    Contexts(const Bundle &bundle, storewatch_openssl_side side, storewatch_openssl_hook hook)
+        : handle_(
+              detail::get<storewatch_openssl *>(storewatch_openssl_new, bundle.get(), side, &hook),
+              storewatch_openssl_free) {}
+
+    template <class Function>
+    static storewatch_openssl_hook to_c(Function hook) {
+        return detail::to_c<storewatch_openssl_hook>(
+            [call = std::move(hook)](SSL_CTX *context, const storewatch_generation *from) mutable {
+                call(context, Generation(from));
+            });
+    }
+
+    template <class T>
+    static T *or_throw(T *made) {
+        detail::check(made != nullptr ? STOREWATCH_OK : STOREWATCH_ERROR_UNAVAILABLE);
+        return made;
+    }
+
+    detail::Handle<storewatch_openssl> handle_;
+};
+
+} // namespace storewatch::openssl
+
+#endif

@@ -1,0 +1,12 @@
+/* Runs the tests of the C interface, in an empty working folder. */
+
+#include "suites.h"
+
+int main(void) {
+    test_arguments();
+    test_features();
+    test_lifetimes();
+    test_openssl();
+    test_process();
+    return 0;
+}
