@@ -18,6 +18,7 @@
   <modules>
     <module>fixtures</module>
     <module>core</module>
+    <module>../tests/hosts/java</module>
     <module>kafka-fixtures</module>
     <module>kafka</module>
     <module>demo</module>

@@ -84,7 +84,9 @@ final class JvmReader implements Upcalls.Handler {
             }
             writeEntries(material, withKeys, out);
             out.number(keep(material));
-        } catch (GeneralSecurityException | IOException e) {
+        } catch (StorewatchException e) {
+            throw e;
+        } catch (GeneralSecurityException | IOException | RuntimeException e) {
             throw refusal(e);
         } finally {
             Wire.wipe(bytes);

@@ -52,9 +52,9 @@ final class Upcalls {
     static Throwable causeOf(String message) {
         Throwable newest = null;
         for (Throwable failure : new ArrayList<>(FAILURES.values())) {
-            String quoted =
-                    describe(failure).split("[\\p{C}\\p{Zl}\\p{Zp}.]", 2)[0].stripTrailing();
-            if (message.contains(": " + quoted)) {
+            String firstLine = describe(failure).split("[\\p{C}\\p{Zl}\\p{Zp}]", 2)[0];
+            String quoted = firstLine.replaceFirst("[. ]+$", "");
+            if (!quoted.isEmpty() && message.contains(": " + quoted)) {
                 newest = failure;
             }
         }

@@ -6,6 +6,7 @@ import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
+import java.nio.ByteBuffer;
 import java.security.KeyStore;
 import java.security.NoSuchAlgorithmException;
 import java.security.Provider;
@@ -74,6 +75,15 @@ class JvmReaderTest extends WithReloader {
         });
 
         assertThat(served(bundle)).isEqualTo(first.serial());
+    }
+
+    @Test
+    void aNegativeLengthMeansADamagedFile() {
+        byte[] damaged = store("JCEKS", authority.issue());
+        // The length of the first key follows the header, a tag, the alias and a date.
+        ByteBuffer.wrap(damaged).putInt(12 + 4 + 2 + "key".length() + 8, Integer.MIN_VALUE);
+
+        failure(ErrorCode.MALFORMED, reloader.bundle("a").keyStore(keys(damaged))::register);
     }
 
     @Test

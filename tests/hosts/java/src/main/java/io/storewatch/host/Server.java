@@ -12,7 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import javax.net.ssl.SSLServerSocket;
 
-/** The smallest TLS server on storewatch. ../run describes its environment. */
+/** The smallest TLS server on storewatch. tests/hosts/run describes its environment. */
 public final class Server {
     private static final int BACKLOG = 128;
     private static final int TIMEOUT_MS = 10_000;
