@@ -7,7 +7,8 @@ INCLUDEDIR ?= $(PREFIX)/include
 # Where `install` finds the libraries and the command. It builds only the default, if that is missing
 # or stale, so `make native && sudo make install` never runs Cargo as root.
 BUILT ?= target/release
-OBJCOPY ?= objcopy
+# A JNI library that links the archive has a JNI_OnLoad of its own.
+COPY_ARCHIVE ?= objcopy --localize-symbol=JNI_OnLoad
 
 SONAME := libstorewatch.so.1
 RUST_SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -type f)
@@ -17,7 +18,7 @@ C_SOURCES := $(shell find bindings tests/c tests/cpp -name '*.[ch]' -o -name '*.
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SONAME@|$(SONAME)|' \
 	-e "s|@LIB_TO_INCLUDE@|$$(realpath -ms --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')|"
 
-LINTS += lint-c lint-features
+LINTS += lint-c
 TESTS += test-c
 .PHONY: install header test-c lint-c format-c lint-features
 
@@ -28,8 +29,7 @@ install: $(BUILT)/libstorewatch.a ## The libraries, headers and command, under D
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/storewatch' bindings/cpp/storewatch/*.hpp
 	install -D $(BUILT)/libstorewatch.so '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libstorewatch.so'
-	@# A JNI library that links the archive has a JNI_OnLoad of its own.
-	$(OBJCOPY) --localize-symbol=JNI_OnLoad $< '$(DESTDIR)$(LIBDIR)/libstorewatch.a'
+	$(COPY_ARCHIVE) $< '$(DESTDIR)$(LIBDIR)/libstorewatch.a'
 	chmod 644 '$(DESTDIR)$(LIBDIR)/libstorewatch.a'
 	$(FILL_IN) bindings/c/storewatch.pc.in | \
 		install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/storewatch.pc'
@@ -47,7 +47,7 @@ header: ## Update include/storewatch.h after a change in src/ffi
 		sed -n 's|.*"out_dir":"\([^"]*/storewatch-[^"/]*/out\)".*|\1|p')/storewatch.h" include
 
 # Staged under DESTDIR and used from there, which is not where PREFIX says: so moving is tested too.
-test-c: $(BUILT)/libstorewatch.a
+test-c: native
 	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
 		$(MAKE) --silent install DESTDIR="$$stage" PREFIX=/opt/storewatch && \
 		tests/c/run "$$stage/opt/storewatch"
@@ -62,7 +62,8 @@ lint-c:
 format-c:
 	clang-format -i $(C_SOURCES)
 
-lint-features:
+# Not part of `lint`: each set of features compiles the macro crates again.
+lint-features: ## Clippy with no Cargo feature, and with each alone
 	for features in '' c-api cli jni; do \
 		$(CARGO) clippy --release --locked --no-default-features --features "$$features" \
 			-- -D warnings || exit; \

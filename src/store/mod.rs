@@ -90,6 +90,10 @@ pub(crate) struct Contents {
     /// The bytes of a plain file.
     pub plain: Secret,
     /// The host read the store itself, and keeps its reading under this number.
+    #[cfg_attr(
+        not(feature = "jni"),
+        expect(dead_code, reason = "only a JVM reads stores")
+    )]
     pub host_token: Option<u64>,
 }
 

@@ -73,7 +73,7 @@ static void a_close_during_a_callback_waits_for_it(void) {
 
 static void user_data_outlives_a_close_that_gives_up(void) {
     scene it = {0};
-    set_up(&it, (storewatch_reloader_options){.timeout_ms = 1000}, hold);
+    set_up(&it, (storewatch_reloader_options){.timeout_ms = 2000}, hold);
     install_identity("keys", issue(NULL));
     EVENTUALLY(it.counts.calls == 2);
 

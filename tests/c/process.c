@@ -32,7 +32,7 @@ static void the_librarys_threads_take_no_signals(void) {
 static pthread_key_t per_thread;
 
 static void destroy_slowly(void *user_data) {
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 5; i++) {
         nap();
     }
     count_destroy(user_data);

@@ -17,7 +17,7 @@ extern "C" {
 #define INVALID(call) FAILS(INVALID_ARGUMENT, call)
 #define EVENTUALLY(condition)                                                                      \
     for (int tries_left = 30000; !(condition); nap())                                              \
-    CHECK(tries_left-- > 0 && #condition)
+    (tries_left-- > 0 ? (void)0 : fail_check(#condition, __FILE__, __LINE__))
 #define RUN(test) (begin_test(#test), test())
 
 __attribute__((noreturn)) void fail_check(const char *condition, const char *file, int line);

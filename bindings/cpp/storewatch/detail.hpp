@@ -95,7 +95,7 @@ public:
     ~Pending() { discard(callback_); }
 
     /// Replacing the first would silently drop a check.
-    void set(Callback callback) {
+    void set(const Callback &callback) {
         if (callback_.call != nullptr) {
             discard(callback);
             invalid("a builder takes one callback of each kind. Combine them.");
@@ -106,7 +106,7 @@ public:
     Callback release() noexcept { return std::exchange(callback_, Callback{}); }
 
 private:
-    static void discard(Callback callback) {
+    static void discard(const Callback &callback) {
         if (callback.destroy != nullptr) {
             callback.destroy(callback.user_data);
         }

@@ -39,7 +39,8 @@ public:
     }
 
 private:
-    Contexts(const Bundle &bundle, storewatch_openssl_side side, storewatch_openssl_hook hook)
+    Contexts(const Bundle &bundle, storewatch_openssl_side side,
+             const storewatch_openssl_hook &hook)
         : handle_(
               detail::get<storewatch_openssl *>(storewatch_openssl_new, bundle.get(), side, &hook),
               storewatch_openssl_free) {}
