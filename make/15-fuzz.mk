@@ -10,7 +10,7 @@ LINTS += lint-fuzz
 fuzz: fuzz/Cargo.toml ## Fuzz each reader for FUZZ_SECONDS
 	fuzz/seed.sh
 	for target in $(FUZZ_TARGETS); do \
-		$(CARGO) fuzz run --sanitizer none $$target -- \
+		$(CARGO) fuzz run --sanitizer none --codegen-units 8 $$target -- \
 			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 || exit; \
 	done
 
