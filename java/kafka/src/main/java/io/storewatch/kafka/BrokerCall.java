@@ -53,6 +53,7 @@ final class BrokerCall {
         abandoned = true;
     }
 
+    @SuppressWarnings("BanJNDI") // Every JMX client looks its server up so, and the operator names the address.
     private void run(JMXServiceURL url, Map<String, Object> environment) {
         try (JMXConnector connector = JMXConnectorFactory.connect(url, environment)) {
             if (!abandoned) {

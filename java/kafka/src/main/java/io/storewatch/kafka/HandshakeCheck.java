@@ -46,7 +46,8 @@ final class HandshakeCheck {
                     new End(engines.asClient(client.sslContext().createSSLEngine(), null)),
                     new End(engines.asServer(server.sslContext().createSSLEngine())));
             return Optional.empty();
-        } catch (SSLException e) {
+        } catch (SSLException | RuntimeException e) {
+            // An engine passes on what a trust manager throws unchecked, as for an empty trust store.
             return Optional.of(String.valueOf(e.getMessage()));
         }
     }

@@ -104,7 +104,9 @@ class DropInTest {
                 "++--",
                 file("keystore", "PEM", identity.pem(), null),
                 file("truststore", "PEM", Stores.pem(authority), null));
-        row("inline PEM on one line", "++--", inline(oneLine(key), oneLine(chain), oneLine(trusted)));
+        // Of several certificates on one line Kafka reads only the last, so this chain is the leaf alone.
+        String leaf = new String(Stores.pem(List.of(identity.certificate())), US_ASCII);
+        row("inline PEM on one line", "++--", inline(oneLine(key), oneLine(leaf), oneLine(trusted)));
         row("inline PEM, the whole file twice", "++--", inline(key + chain, key + chain, trusted));
         row(
                 "inline PEM, encrypted",
@@ -271,6 +273,9 @@ class DropInTest {
             return describe(Tls.handshake(client, server));
         } catch (SSLException e) {
             return REFUSED;
+        } catch (RuntimeException e) {
+            // How the JVM reports an empty trust store.
+            return e.getMessage();
         }
     }
 

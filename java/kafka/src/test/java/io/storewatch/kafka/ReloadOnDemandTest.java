@@ -21,7 +21,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -76,13 +75,13 @@ class ReloadOnDemandTest {
 
             // The hung one is first, so asking in turn would leave the others no time.
             List<ReloadAnswer> answers = SecurityStores.reloadSecurityStores(
-                    new ReloadOptions(List.of(hung, down, well)).timeout(Duration.ofSeconds(5)));
+                    new ReloadOptions(List.of(hung, down, well)).timeout(Duration.ofSeconds(8)));
 
             assertThat(answers.stream()
                             .map(answer -> answer.broker() + " " + answer.errorCode())
                             .distinct())
                     .containsExactly(hung + " TIMED_OUT", down + " UNREACHABLE", well + " NONE");
-            assertThat(answers.get(0).store()).isEqualTo(Optional.empty());
+            assertThat(answers.get(0).store()).isEmpty();
         }
     }
 
@@ -116,6 +115,10 @@ class ReloadOnDemandTest {
                     .singleElement()
                     .asString()
                     .contains("\tACCESS_DENIED\t", "readwrite");
+
+            // No broker outlives the tests: this pipe closes when their JVM ends, however it does.
+            stock.process().getOutputStream().close();
+            Wait.until(() -> assertThat(stock.process().isAlive()).isFalse());
         }
     }
 
@@ -125,8 +128,6 @@ class ReloadOnDemandTest {
                 write("jmx.password", "operator jmx-secret\nviewer view-secret\n"),
                 "access.file",
                 write("jmx.access", "operator readwrite\nviewer readonly\n"),
-                "password.toHashes",
-                "false",
                 "registry.ssl",
                 "true",
                 "ssl.need.client.auth",

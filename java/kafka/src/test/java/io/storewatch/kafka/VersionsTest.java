@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import javax.management.ObjectName;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,7 +33,8 @@ class VersionsTest {
         StoreFiles stores = StoreFiles.create(folder.resolve("first"), authority.issue(), authority);
         try (Broker broker = Broker.alone(stores).listener(Operator.LISTENER, "PLAINTEXT", Map.of());
                 Operator operator = Operator.of(broker.version(version).start())) {
-            assertThat(broker.process().info().commandLine().orElseThrow()).contains("kafka_2.13-" + version);
+            ObjectName appInfo = new ObjectName("kafka.server:type=app-info,id=" + broker.id());
+            assertThat(broker.jmx().getAttribute(appInfo, "Version")).isEqualTo(version);
 
             rotate(broker, stores);
             Wait.until(() -> assertThat(broker.meters().successes("key_store")).isOne());
