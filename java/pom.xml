@@ -19,6 +19,7 @@
     <module>fixtures</module>
     <module>core</module>
     <module>../tests/hosts/java</module>
+    <module>soak</module>
     <module>kafka-fixtures</module>
     <module>kafka</module>
     <module>demo</module>
