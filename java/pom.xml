@@ -20,6 +20,7 @@
     <module>core</module>
     <module>../tests/hosts/java</module>
     <module>soak</module>
+    <module>benchmarks</module>
     <module>kafka-fixtures</module>
     <module>kafka</module>
     <module>demo</module>

@@ -1,0 +1,21 @@
+# Prints the table of docs/performance.md. `make test` only compiles and lints the benchmarks.
+
+BENCH_JAVA ?= rotations first serving
+BENCH_RUST ?= pem idle scale
+BENCH_TARGET := java/benchmarks/target
+
+.PHONY: bench build-bench
+
+build-bench: native
+	$(CARGO) bench --locked --bench reload --no-run
+	$(MVN) --quiet -pl benchmarks -am -Dmaven.test.skip package \
+		dependency:build-classpath -Dmdep.outputFile=target/classpath
+
+# Each part has a process of its own, so that none inherits another's threads or free memory.
+bench: build-bench ## Time storewatch beside its peers; takes about five minutes
+	@printf '\n| Measure | Figure | Goal | Verdict |\n|---|---|---|---|\n'
+	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && for part in $(BENCH_JAVA); do \
+		java -cp "$(BENCH_TARGET)/classes:$$(cat $(BENCH_TARGET)/classpath)" \
+			io.storewatch.benchmarks.Main "$$folder" $$part || exit; \
+	done
+	@for part in $(BENCH_RUST); do $(CARGO) bench --quiet --locked --bench reload -- $$part || exit; done
