@@ -223,5 +223,26 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <id>dist</id>
+      <modules>
+        <module>dist</module>
+      </modules>
+    </profile>
+    <!-- A broker module's tests run against its jar in ${dist.folder}, and see no other code of storewatch. -->
+    <profile>
+      <id>dist-check</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <classesDirectory>${dist.folder}/${project.artifactId}-${project.version}.jar</classesDirectory>
+              <classpathDependencyExcludes>io.storewatch:storewatch-core</classpathDependencyExcludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
