@@ -4,6 +4,9 @@ CARGO ?= cargo
 MVN ?= mvn --batch-mode --no-transfer-progress -f java/pom.xml
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 
+# A checker that is not installed is passed over with a notice. CI sets REQUIRE_TOOLS, and then it fails.
+optional = $(if $(REQUIRE_TOOLS)$(shell command -v $(1)),$(1),@echo 'NOT CHECKED: install $(1)'; true)
+
 .DEFAULT_GOAL := build
 .PHONY: build test lint native help
 
@@ -13,7 +16,7 @@ build: native $(BUILDS) ## The library in target/release and the jars in java/*/
 
 test: lint $(TESTS) ## Every linter and test
 
-lint: $(LINTS) ## Formatters, linters and type checks alone
+lint: $(LINTS) ## The linters alone, but for Java's: `make lint-java`
 
 native:
 	$(CARGO) build --release --locked

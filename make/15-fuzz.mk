@@ -20,4 +20,3 @@ fuzz/Cargo.toml: fuzz/manifest.toml
 
 lint-fuzz:
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
-	shellcheck fuzz/seed.sh

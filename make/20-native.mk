@@ -53,11 +53,10 @@ test-c: native
 		tests/c/run "$$stage/opt/storewatch"
 
 lint-c:
-	clang-format --dry-run --Werror $(C_SOURCES)
-	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --inline-suppr \
+	$(call optional,clang-format) --dry-run --Werror $(C_SOURCES)
+	$(call optional,cppcheck) --quiet --error-exitcode=1 --enable=warning,performance,portability --inline-suppr \
 		-Iinclude -Ibindings/c -Ibindings/cpp -Itests/c '-DSTACK_OF(type)=void' \
 		$(filter %.c %.cpp,$(C_SOURCES))
-	shellcheck tests/c/run tests/hosts/c/run tests/hosts/rust/run
 
 format-c:
 	clang-format -i $(C_SOURCES)

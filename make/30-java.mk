@@ -2,9 +2,8 @@
 # so one run serves as both linter and test.
 
 BUILDS += build-java
-LINTS += lint-hosts
 TESTS += test-java
-.PHONY: lint-hosts build-java test-java lint-java format-java
+.PHONY: build-java test-java lint-java format-java
 
 build-java: native
 	$(MVN) --quiet package -Dmaven.test.skip
@@ -17,6 +16,3 @@ lint-java:
 
 format-java:
 	$(MVN) --quiet spotless:apply
-
-lint-hosts:
-	shellcheck tests/hosts/run tests/hosts/java/run

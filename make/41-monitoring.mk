@@ -1,7 +1,7 @@
 TESTS += test-alerts
 .PHONY: test-alerts
 
-PROMTOOL ?= promtool
+PROMTOOL ?= $(call optional,promtool)
 
 test-alerts:
 	$(PROMTOOL) check rules monitoring/alerts.yml

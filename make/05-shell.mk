@@ -1,0 +1,6 @@
+LINTS += lint-shell
+.PHONY: lint-shell
+
+lint-shell:
+	$(call optional,shellcheck) --external-sources --check-sourced \
+		$$(grep -rlE '^#!.*sh$$' --exclude-dir=target --exclude-dir=corpus .ci fuzz tests $(wildcard packaging))
