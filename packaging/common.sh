@@ -31,7 +31,7 @@ export ZIG_GLOBAL_CACHE_DIR=$TOOLS/cache ZIG_LOCAL_CACHE_DIR=$TOOLS/cache
 # Maven never removes a stale class or library from its target folders, so it gets a fresh copy of the sources.
 copy_java_to() {
     mkdir -p "$1"
-    tar --create --exclude=target java | tar --extract --directory="$1"
+    tar --create --exclude=target java tests/hosts/java | tar --extract --directory="$1"
 }
 
 maven() {
