@@ -25,6 +25,11 @@ impl Inode {
     pub fn of(metadata: &Metadata) -> Self {
         Self(metadata.ino() ^ metadata.dev().rotate_left(32))
     }
+
+    /// This needs no descriptor, and no permission to read the file.
+    pub fn at(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::of)
+    }
 }
 
 pub(crate) struct FileContent {

@@ -2,7 +2,7 @@
 
 use aws_lc_rs::digest::{Context, SHA256};
 
-use crate::disk::{self, FileContent};
+use crate::disk::{self, FileContent, Inode};
 use crate::guard;
 use crate::schedule::Sighting;
 use crate::source::{Origin, Part, ReadFn, Secret, Store};
@@ -30,6 +30,7 @@ struct FileRead {
     part: Part,
     name: String,
     digest: Digest,
+    inode: Option<Inode>,
     content: Result<FileContent>,
 }
 
@@ -41,10 +42,16 @@ impl Snapshot {
                 Ok(content) => Digest::of([b"+", &content.bytes[..]]),
                 Err(error) => Digest::of([b"-", error.code().name().as_bytes()]),
             };
+            // A file that cannot be read for now may still have its writer.
+            let inode = match &content {
+                Ok(content) => Some(content.inode),
+                Err(_) => Inode::at(path),
+            };
             FileRead {
                 part,
                 name: path.display().to_string(),
                 digest,
+                inode,
                 content,
             }
         });
@@ -62,7 +69,7 @@ impl Snapshot {
             let is_store = file.part == Part::Store && kind != StoreKind::File;
             Sighting {
                 digest: file.digest,
-                inode: content.map(|content| content.inode),
+                inode: file.inode,
                 modified: content.map(|content| content.modified),
                 needs_settling: content.is_some_and(|content| {
                     !(is_store && store::shows_when_incomplete(&content.bytes))

@@ -2,12 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use storewatch::{ErrorCode, Level, Reloader, Store};
 
-use crate::support::files::replace;
+use crate::support::files::{chmod, replace};
 use crate::support::pki::{Authority, DAY, PASSWORD};
+use crate::support::process::{alone, become_unprivileged};
 use crate::support::stage::{Stage, await_served, codes};
 use crate::support::{eventually, throughout};
 
@@ -53,6 +56,61 @@ fn a_half_written_bundle_waits_for_its_writer_whatever_prompts_the_look() {
             bundle.current().trusted().len() == 3
         });
         assert_eq!(bundle.current().number(), 2);
+    }
+}
+
+#[test]
+fn a_writer_is_waited_for_though_its_file_could_not_be_read_at_first() {
+    alone(|| {
+        become_unprivileged();
+        let stage = Stage::new();
+        let path = stage.put("users", "admin,alice");
+        let file = stage.reloader.file("users", &path).register().unwrap();
+
+        fs::remove_file(&path).unwrap();
+        let mut options = File::options();
+        options.write(true).create_new(true).mode(0o200);
+        let mut writer = options.open(&path).unwrap();
+        writer.write_all(b"admin").unwrap();
+        stage.await_log(Level::Error, "no permission");
+        chmod(&path, 0o600);
+        throughout("the old list is served", || file.status().generation == 1);
+
+        writer.write_all(b",bob").unwrap();
+        drop(writer);
+        eventually("the whole list is served", || {
+            file.current() == b"admin,bob"
+        });
+        assert_eq!(file.status().generation, 2);
+    });
+}
+
+#[test]
+fn no_common_tool_is_taken_for_a_writer_that_is_still_at_work() {
+    // The reload gives up well before an open writer would count as finished.
+    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(5)));
+    let path = stage.put("users", "first");
+    let file = stage.reloader.file("users", path).register().unwrap();
+    for command in [
+        "cp new users",
+        "cp -p new users",
+        "cp --remove-destination new users",
+        "cp --backup new users",
+        "install -p -m 640 new users",
+        "mv new users",
+        "sed -i -n -e 'r new' users",
+        "dd if=new of=users status=none",
+        "cat new > users && touch users",
+        "tar -c --transform s/new/users/ new | tar -x",
+        "ln -f new users && rm new",
+        "ln -sf new users",
+    ] {
+        stage.put("new", command);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", command]).current_dir(stage.path(""));
+        assert!(shell.status().unwrap().success(), "{command}");
+        assert_eq!(codes(file.reload()), [None], "{command}");
+        assert_eq!(file.current(), command.as_bytes(), "{command}");
     }
 }
 
