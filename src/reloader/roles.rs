@@ -48,6 +48,10 @@ impl Roles {
 impl Shared {
     pub fn promote(&self) -> Result<Vec<ReloadResult>> {
         let _change = self.begin_role_change("promote")?;
+        if self.state.lock().roles.role == Role::Standby {
+            // After a demotion that ran out, the host has yet to stop what it started.
+            self.become_standby()?;
+        }
         let results = self.reload_all(Trigger::Promotion)?;
         let Err(error) = self.become_primary() else {
             return Ok(results);
@@ -122,7 +126,7 @@ impl Shared {
     fn become_standby(&self) -> Result<()> {
         let mut state = self.state.lock();
         state.roles.role = Role::Standby;
-        // After a timeout the host is not told yet, so that a later demotion can tell it in order.
+        // After a timeout the host is not told yet, so that the next change can tell it in order.
         self.wait(&mut state, "a primary-only callback to return", |state| {
             state.roles.primary_calls == 0
         })?;

@@ -189,6 +189,20 @@ fn a_demotion_waits_for_the_primary_only_callback_that_is_running() {
 }
 
 #[test]
+fn a_demotion_that_ran_out_is_told_before_the_next_promotion() {
+    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(2)));
+    let calls = Record::new();
+    note_roles(&stage, &calls);
+    let (_, gate) = stage.stuck_file(FileBuilder::primary_only);
+    let error = stage.reloader.demote().unwrap_err();
+    assert_eq!((error.code(), calls.all().len()), (ErrorCode::TimedOut, 0));
+
+    gate.open();
+    stage.reloader.promote().unwrap();
+    assert_eq!(calls.all(), ["Standby", "Primary"]);
+}
+
+#[test]
 fn a_promotion_is_fresh_though_the_driver_is_stuck_in_another_callback() {
     let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(2)));
     stage.reloader.demote().unwrap();
