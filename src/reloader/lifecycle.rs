@@ -126,17 +126,16 @@ impl Handle {
         let findings = state.take_findings(entry.id);
         drop(state);
 
-        let Some((_, findings)) = findings else {
-            let reading = entry.stores.get(entry.reading.load(Ordering::Relaxed));
-            return Err(match (waited, reading) {
-                (Ok(()), _) => closed("the reloader"),
-                (Err(_), Some(followed)) => not_read_in_time(&followed.label(), shared.timeout),
-                (Err(timeout), None) => timeout,
-            });
+        let reading = entry.stores.get(entry.reading.load(Ordering::Relaxed));
+        let loaded = match (findings, waited, reading) {
+            (Some((_, findings)), ..) => guard::internal(|| shared.load(entry, findings)),
+            (None, Ok(()), _) => Err(closed("the reloader")),
+            (None, Err(_), Some(it)) => Err(not_read_in_time(&it.label(), shared.timeout)),
+            (None, Err(timeout), None) => Err(timeout),
         };
-        let loaded = guard::internal(|| shared.load(entry, findings));
         if loaded.is_err() {
-            // Before the turn ends, so that no promotion calls the callbacks of a failed entry.
+            // Before the turn ends, so that neither a read that ends late nor a promotion calls
+            // the callbacks of a failed entry.
             let slots = shared.state.lock().remove_slots(&[entry.id]);
             drop(slots);
         }
