@@ -78,6 +78,7 @@ public final class Bundle implements AutoCloseable {
         private Store keyStore;
         private Store trustStore;
         private Store revocationList;
+        private boolean defaultTrust = true;
         private boolean primaryOnly;
         private boolean lenientStart;
         private String protocol;
@@ -100,6 +101,12 @@ public final class Bundle implements AutoCloseable {
         /** Sets the authorities to trust, in place of the JVM's default. */
         public Builder trustStore(Store trustStore) {
             this.trustStore = trustStore;
+            return this;
+        }
+
+        /** With no trust store, on (the default) trusts the JVM's authorities, and off trusts nobody. */
+        public Builder defaultTrust(boolean defaultTrust) {
+            this.defaultTrust = defaultTrust;
             return this;
         }
 
@@ -178,8 +185,8 @@ public final class Bundle implements AutoCloseable {
          * @throws StorewatchException if a store cannot be loaded or a callback throws; nothing is left behind
          */
         public Bundle register() {
-            TlsOptions options =
-                    new TlsOptions(protocol, provider, keyManagerAlgorithm, trustManagerAlgorithm, secureRandom);
+            TlsOptions options = new TlsOptions(
+                    protocol, provider, keyManagerAlgorithm, trustManagerAlgorithm, defaultTrust, secureRandom);
             JvmReader keyReader = keyStore == null ? null : keyStore.newReader();
             JvmReader trustReader = trustStore == null ? null : trustStore.newReader();
             Generations generations = new Generations(options, keyReader, trustReader);

@@ -16,6 +16,7 @@ final class TlsOptions {
     private final String provider;
     private final String keyManagerAlgorithm;
     private final String trustManagerAlgorithm;
+    private final boolean defaultTrust;
     private final SecureRandom random;
 
     TlsOptions(
@@ -23,11 +24,13 @@ final class TlsOptions {
             String provider,
             String keyManagerAlgorithm,
             String trustManagerAlgorithm,
+            boolean defaultTrust,
             SecureRandom random) {
         this.protocol = protocol == null ? "TLS" : protocol;
         this.provider = provider;
         this.keyManagerAlgorithm = keyManagerAlgorithm;
         this.trustManagerAlgorithm = trustManagerAlgorithm;
+        this.defaultTrust = defaultTrust;
         // One source serves every generation. A named provider may insist on its own.
         this.random = random == null && provider == null ? new SecureRandom() : random;
     }
@@ -56,6 +59,9 @@ final class TlsOptions {
     }
 
     TrustManager[] trustManagers(KeyStore trusted) throws GeneralSecurityException {
+        if (trusted == null && !defaultTrust) {
+            return new TrustManager[0];
+        }
         TrustManagerFactory factory = TrustManagerFactory.getInstance(
                 trustManagerAlgorithm == null ? TrustManagerFactory.getDefaultAlgorithm() : trustManagerAlgorithm);
         factory.init(trusted);

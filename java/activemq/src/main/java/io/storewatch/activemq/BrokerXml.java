@@ -19,8 +19,11 @@ import javax.xml.transform.stream.StreamSource;
 import javax.xml.validation.Schema;
 import javax.xml.validation.SchemaFactory;
 import org.apache.activemq.plugin.RuntimeConfigurationBroker;
+import org.springframework.util.StringValueResolver;
+import org.w3c.dom.Attr;
 import org.w3c.dom.Document;
 import org.w3c.dom.Element;
+import org.w3c.dom.NamedNodeMap;
 import org.w3c.dom.Node;
 import org.w3c.dom.NodeList;
 import org.w3c.dom.Text;
@@ -28,7 +31,10 @@ import org.xml.sax.SAXException;
 import org.xml.sax.SAXParseException;
 import org.xml.sax.helpers.DefaultHandler;
 
-/** A broker's XML without its comments and layout. It is never changed, but a DOM is for one thread at a time. */
+/**
+ * A broker's XML without its comments and layout, and with no placeholder left in what ActiveMQ updates. It is never
+ * changed, but a DOM is for one thread at a time.
+ */
 final class BrokerXml {
     static final String PLUGINS = "plugins";
     static final String NETWORK_CONNECTORS = "networkConnectors";
@@ -39,6 +45,8 @@ final class BrokerXml {
             List.of(PLUGINS, DESTINATION_POLICY, "destinationInterceptors", DESTINATIONS, NETWORK_CONNECTORS);
     /** The plug-ins that it updates. It cannot add or remove one. */
     static final List<String> RUNTIME_PLUGINS = List.of("simpleAuthenticationPlugin", "authorizationPlugin");
+
+    private static final String SPRING = "http://www.springframework.org/schema/beans";
 
     private final Document document;
 
@@ -58,7 +66,7 @@ final class BrokerXml {
     }
 
     @SuppressWarnings("UnusedException") // The parser quotes the text at fault, which may be part of a password.
-    static BrokerXml parse(byte[] bytes, Schema schema) throws IOException {
+    static BrokerXml parse(byte[] bytes, Schema schema, StringValueResolver placeholders) throws IOException {
         Document document;
         try {
             document = parser().parse(new ByteArrayInputStream(bytes));
@@ -79,6 +87,11 @@ final class BrokerXml {
             throw new IOException("it does not fit ActiveMQ's schema (" + e.getMessage() + "). Correct it.", e);
         }
         dropLayout(document.getDocumentElement());
+        for (String section : RUNTIME_SECTIONS) {
+            for (Element entry : xml.entries(section)) {
+                resolve(entry, placeholders);
+            }
+        }
         return xml;
     }
 
@@ -125,10 +138,17 @@ final class BrokerXml {
         return children(root);
     }
 
-    /** This broker with one section of the other, amid the other's beans, which say where placeholders come from. */
+    /** The network connectors that only Spring can build. ActiveMQ would start them without their own context. */
+    List<Element> connectorsWithBeans() {
+        return entries(NETWORK_CONNECTORS).stream()
+                .filter(each -> each.hasAttribute("sslContext")
+                        || each.getElementsByTagNameNS(SPRING, "*").getLength() > 0)
+                .toList();
+    }
+
+    /** This broker with what ActiveMQ can take of one section of the other. */
     BrokerXml adopt(String section, BrokerXml other) {
-        BrokerXml result = other.copy();
-        result.replace(result.broker(), broker());
+        BrokerXml result = copy();
         if (section.equals(PLUGINS)) {
             // ActiveMQ pairs plug-ins by position: after an insertion it would read one kind as another.
             for (String name : RUNTIME_PLUGINS) {
@@ -144,6 +164,7 @@ final class BrokerXml {
         for (Element each : other.sections(section)) {
             result.broker().appendChild(result.document.importNode(each, true));
         }
+        result.connectorsWithBeans().forEach(BrokerXml::remove);
         return result;
     }
 
@@ -197,6 +218,28 @@ final class BrokerXml {
                 remove(text);
             }
             child = next;
+        }
+    }
+
+    @SuppressWarnings("UnusedException") // Spring quotes the value, which may be a password.
+    private static void resolve(Element element, StringValueResolver placeholders) throws IOException {
+        NamedNodeMap attributes = element.getAttributes();
+        for (int i = attributes.getLength() - 1; i >= 0; i--) {
+            Attr attribute = (Attr) attributes.item(i);
+            try {
+                String value = placeholders.resolveStringValue(attribute.getValue());
+                if (value == null) {
+                    element.removeAttributeNode(attribute);
+                } else {
+                    attribute.setValue(value);
+                }
+            } catch (IllegalArgumentException e) {
+                throw new IOException("a placeholder in " + element.getLocalName() + "/@" + attribute.getName()
+                        + " has no value. Define its property.");
+            }
+        }
+        for (Element child : children(element)) {
+            resolve(child, placeholders);
         }
     }
 

@@ -25,11 +25,14 @@ final class ConfigurationFollower implements BrokerPlugin {
     private final Path file;
     private final ApplicationContext spring;
     private final Schema schema = BrokerXml.schema();
+    private final Placeholders placeholders;
     /** What the broker's beans were built from. */
     private final BrokerXml loaded;
 
     private volatile WatchedFile watched;
-    /** The same, with the sections that were applied since. */
+    /** The last content that passed, with the properties of that moment. */
+    private volatile BrokerXml checked;
+    /** The loaded XML, with the sections that were applied since. */
     private BrokerXml applied;
 
     private BrokerXml wanted;
@@ -39,8 +42,9 @@ final class ConfigurationFollower implements BrokerPlugin {
     ConfigurationFollower(Path file, ApplicationContext spring) {
         this.file = file;
         this.spring = spring;
+        placeholders = new Placeholders(SpringBrokers.beans(spring));
         try {
-            loaded = BrokerXml.parse(Files.readAllBytes(file), schema);
+            loaded = parse(Files.readAllBytes(file));
             long modified = Files.getLastModifiedTime(file).toMillis();
             if (modified > spring.getStartupDate() && modified <= System.currentTimeMillis()) {
                 LOG.warn("{} was saved while the broker loaded it. Restart to be sure of that edit.", Log.text(file));
@@ -48,7 +52,8 @@ final class ConfigurationFollower implements BrokerPlugin {
         } catch (IOException e) {
             throw new UncheckedIOException("reloadConfiguration cannot follow " + file + ": " + e.getMessage(), e);
         }
-        applied = loaded;
+        applied = loaded.adopt(BrokerXml.NETWORK_CONNECTORS, loaded);
+        checked = loaded;
         wanted = loaded;
     }
 
@@ -59,7 +64,7 @@ final class ConfigurationFollower implements BrokerPlugin {
     void watch(Reloader reloader) {
         if (watched == null) {
             watched = reloader.file(file.getFileName().toString(), file)
-                    .validate(bytes -> BrokerXml.parse(bytes, schema))
+                    .validate(bytes -> checked = parse(bytes))
                     .primaryOnly()
                     .onReload(this::edited)
                     .register();
@@ -101,11 +106,21 @@ final class ConfigurationFollower implements BrokerPlugin {
         apply(BrokerXml.NETWORK_CONNECTORS, wanted);
     }
 
+    private BrokerXml parse(byte[] bytes) throws IOException {
+        return BrokerXml.parse(bytes, schema, placeholders.read());
+    }
+
     private synchronized void edited(byte[] bytes) throws IOException {
         if (updater == null) {
             throw new IllegalStateException("the broker has not started. Leave promotion to the plug-in.");
         }
-        wanted = BrokerXml.parse(bytes, schema);
+        try {
+            // Again, because on a standby the properties may have changed since the XML did.
+            wanted = parse(bytes);
+        } catch (IOException e) {
+            LOG.error("{}: {} The last good values are used.", Log.text(file), Log.text(e.getMessage()));
+            wanted = checked;
+        }
         // One at a time, because ActiveMQ abandons an update at the first section that it trips over.
         for (String section : BrokerXml.RUNTIME_SECTIONS) {
             // A new network connector dials at once, which must not hold up the ports.

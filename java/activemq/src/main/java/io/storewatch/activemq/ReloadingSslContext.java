@@ -220,6 +220,7 @@ public final class ReloadingSslContext extends SpringSslContext
             context = fresh.bundle("sslContext")
                     .keyStore(keys())
                     .trustStore(trust())
+                    .defaultTrust(false)
                     .revocationList(getCrlPath() == null ? null : store("crlPath", getCrlPath()))
                     .protocol(getProtocol())
                     .provider(getProvider())

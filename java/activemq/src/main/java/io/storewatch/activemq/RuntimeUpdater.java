@@ -56,7 +56,7 @@ final class RuntimeUpdater extends RuntimeConfigurationBroker {
             broker.setBrokerContext(contextAt(copy));
             super.start();
         } finally {
-            // A broker that starts by itself has no context yet, and placeholders are resolved only with one.
+            // A broker that starts by itself has no context yet, and the updater fails without one.
             broker.setBrokerContext(original == null ? contextAt(follower.file()) : original);
             Files.deleteIfExists(copy);
         }

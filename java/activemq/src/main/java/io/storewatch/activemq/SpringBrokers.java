@@ -12,7 +12,7 @@ import org.springframework.context.ApplicationContext;
 
 /**
  * Finds a bean's broker through Spring. ActiveMQ tells a context nothing, tells a plug-in nothing until it has the
- * lock, and never closes the application context of a broker that it discards.
+ * lock, and need not close the application context of a broker that it discards.
  */
 final class SpringBrokers {
     private SpringBrokers() {}
@@ -45,7 +45,7 @@ final class SpringBrokers {
         }
     }
 
-    private static ConfigurableListableBeanFactory beans(ApplicationContext spring) {
+    static ConfigurableListableBeanFactory beans(ApplicationContext spring) {
         return (ConfigurableListableBeanFactory) spring.getAutowireCapableBeanFactory();
     }
 }

@@ -38,6 +38,9 @@ final class XmlChanges {
         changes.addAll(differing(BrokerXml.children(loaded.broker()), BrokerXml.children(wanted.broker())));
         changes.removeAll(BrokerXml.RUNTIME_SECTIONS);
         changes.addAll(plugins(loaded.entries(BrokerXml.PLUGINS), wanted.entries(BrokerXml.PLUGINS)));
+        if (!same(loaded.connectorsWithBeans(), wanted.connectorsWithBeans())) {
+            changes.add("a networkConnector with a bean in it");
+        }
         changes.addAll(differing(loaded.surroundings(), wanted.surroundings()));
         return changes;
     }

@@ -142,6 +142,71 @@ class ConfigurationTest {
     }
 
     @Test
+    void aPasswordChangedBehindItsPlaceholderOnStandbyHoldsFromTheStart() throws Exception {
+        site.build();
+        site.credentials("user.password=new-secret");
+        site.broker.start();
+
+        assertThat(site.admits("alice", "new-secret")).isTrue();
+        assertThat(site.admits("alice")).isFalse();
+    }
+
+    @Test
+    void aPlaceholderNeverBecomesThePassword() throws Exception {
+        // ActiveMQ's updater does not know this configurer, and keeps as text what it cannot resolve.
+        site.edit(
+                "beans.factory.config.PropertyPlaceholder", "context.support.PropertySourcesPlaceholder",
+                "<value>file:", "<value>${storewatch.unset:file}:");
+        site.start();
+        site.edit("alice", "bob");
+        site.reloader().reload();
+        assertThat(site.admits("bob", "${user.password}")).isFalse();
+        assertThat(site.admits("bob")).isTrue();
+
+        site.edit("${user.password}", "${bob.password}");
+        site.reloader().reload();
+        soon().untilAsserted(() ->
+                assertThat(logs.errors()).singleElement().asString().contains("authenticationUser/@password"));
+        assertThat(site.admits("bob", "${bob.password}")).isFalse();
+
+        site.credentials("bob.password=new-secret");
+        site.reloader().reload();
+        assertThat(site.admits("bob", "new-secret")).isTrue();
+    }
+
+    @Test
+    void aStandbyWhosePropertiesAreGoneStartsOnTheLastGoodOnes() throws Exception {
+        site.build();
+        site.edit("alice", "bob");
+        site.reloader().reload();
+        Files.delete(site.conf.resolve("credentials.properties"));
+        site.broker.start();
+
+        assertThat(site.admits("bob")).isTrue();
+        assertThat(site.admits("alice")).isFalse();
+        assertThat(logs.errors()).singleElement().asString().contains("credentials.properties");
+    }
+
+    @Test
+    void aNetworkConnectorNeverLosesItsOwnContext() throws Exception {
+        site.edit("<!-- networkConnectors -->", """
+                <networkConnector name="partner" uri="static:(ssl://127.0.0.1:%d)" networkTTL="1"><sslContext>
+                  <bean xmlns="http://www.springframework.org/schema/beans" class="%s">
+                    <property name="trustStore" value="%s/clients.pem"/>
+                  </bean>
+                </sslContext></networkConnector>
+                """.formatted(
+                        Ports.free(), ReloadingSslContext.class.getName(), site.conf));
+        site.build();
+        site.edit("networkTTL=\"1\"", "networkTTL=\"2\"");
+        site.broker.start();
+
+        assertThat(site.broker.getNetworkConnectorByName("partner").getSslContext())
+                .isInstanceOf(ReloadingSslContext.class);
+        assertThat(logs.warnings()).singleElement().asString().contains("networkConnector with a bean");
+    }
+
+    @Test
     void theCopyIsPrivateAndBrief() throws Exception {
         List<String> seen = new CopyOnWriteArrayList<>();
         // ActiveMQ logs while it reads the copy, which is the one moment to see it.

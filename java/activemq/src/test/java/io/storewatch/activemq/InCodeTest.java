@@ -21,12 +21,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.Security;
+import java.util.List;
 import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import javax.net.ssl.SSLContext;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.spring.SpringSslContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -113,6 +115,28 @@ class InCodeTest {
         write("revoked.pem", AUTHORITY.revoke(leaver));
         soon().until(() -> Meters.local().successes("trust_store") > successes);
         assertThatIOException().isThrownBy(() -> Tls.handshake(client, context.getSSLContext(), true));
+    }
+
+    @Test
+    void withoutATrustStoreNobodyIsTrustedAsWithActiveMqsOwn() throws Exception {
+        SpringSslContext own = new SpringSslContext();
+        own.setKeyStore(write("broker.p12", identity.pkcs12("password")));
+        own.setKeyStorePassword("password");
+        context.setKeyStore(own.getKeyStore());
+        context.setKeyStorePassword("password");
+        // The client's authority stands for the public ones that a JVM trusts by default.
+        System.setProperty("javax.net.ssl.trustStore", write("cacerts", Stores.trustStore("JKS", "trust", AUTHORITY)));
+        try {
+            own.afterPropertiesSet();
+            for (SSLContext server : List.of(own.getSSLContext(), context.getSSLContext())) {
+                assertThatIOException()
+                        .isThrownBy(() -> Tls.handshake(Tls.context(Site.CLIENT, AUTHORITY), server, true));
+            }
+        } finally {
+            System.clearProperty("javax.net.ssl.trustStore");
+        }
+        assertThat(served()).isEqualTo(identity.serial());
+        assertThat(logs.warnings()).isEmpty();
     }
 
     @Test

@@ -48,9 +48,7 @@ final class Site implements AutoCloseable {
     Site(Path root, String name, Path store) throws IOException {
         conf = Files.createDirectories(root.resolve(name));
         xml = conf.resolve("activemq.xml");
-        Files.writeString(
-                conf.resolve("credentials.properties"),
-                "store.password=" + STORE_PASSWORD + "\nuser.password=" + USER_PASSWORD + "\n");
+        credentials("user.password=" + USER_PASSWORD);
         install(AUTHORITY.issue());
         trust(AUTHORITY);
         try (InputStream template = Site.class.getResourceAsStream("/activemq.xml")) {
@@ -85,6 +83,11 @@ final class Site implements AutoCloseable {
                                 .map(Thread::getName)
                                 .filter(name -> name.startsWith("storewatch")))
                 .toList();
+    }
+
+    /** Writes the file behind the XML's placeholders. */
+    void credentials(String lines) throws IOException {
+        Files.writeString(conf.resolve("credentials.properties"), "store.password=" + STORE_PASSWORD + "\n" + lines);
     }
 
     void install(Identity identity) {
@@ -143,18 +146,22 @@ final class Site implements AutoCloseable {
 
     /** Whether the user may log in with ActiveMQ's own client, which may see a refusal as a lost connection. */
     boolean admits(String user) {
-        return soon().pollDelay(Duration.ZERO)
-                .ignoreExceptionsInstanceOf(JMSException.class)
-                .until(() -> logIn(user), verdict -> true);
+        return admits(user, USER_PASSWORD);
     }
 
-    private boolean logIn(String user) throws JMSException {
+    boolean admits(String user, String password) {
+        return soon().pollDelay(Duration.ZERO)
+                .ignoreExceptionsInstanceOf(JMSException.class)
+                .until(() -> logIn(user, password), verdict -> true);
+    }
+
+    private boolean logIn(String user, String password) throws JMSException {
         SslContext tls = new SslContext();
         tls.setSSLContext(Tls.context(CLIENT, AUTHORITY));
         SslContext.setCurrentSslContext(tls);
         ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory("ssl://127.0.0.1:" + port);
         factory.setWatchTopicAdvisories(false);
-        try (Connection connection = factory.createConnection(user, USER_PASSWORD)) {
+        try (Connection connection = factory.createConnection(user, password)) {
             connection.start();
             return true;
         } catch (JMSSecurityException e) {
