@@ -1,5 +1,6 @@
 //! Decides whether a store that parsed may go into service. It is handed the time.
 
+pub(crate) mod anchors;
 mod keys;
 mod lists;
 mod trust;

@@ -24,6 +24,8 @@ struct Inner {
     id: u64,
     number: u64,
     stores: Vec<Loaded>,
+    /// Stands in for the trust store's entries when one of them is revoked.
+    pruned_trust: Option<Vec<TrustedEntry>>,
     changed: Vec<StoreKind>,
     warnings: Vec<String>,
 }
@@ -46,7 +48,12 @@ impl Generation {
     }
 
     /// The trusted certificates; none without a trust store.
+    ///
+    /// Those below a trusted authority that a revocation list names are left out.
     pub fn trusted(&self) -> &[TrustedEntry] {
+        if let Some(pruned) = &self.0.pruned_trust {
+            return pruned;
+        }
         self.contents(StoreKind::TrustStore)
             .map_or(&[], |store| &store.trusted)
     }
@@ -142,6 +149,7 @@ impl Generation {
         Ok(Self(Arc::new(Inner {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             number: self.number() + 1,
+            pruned_trust: check::anchors::pruned(by_kind(&stores)),
             stores,
             changed: changed_kinds,
             warnings,

@@ -140,7 +140,7 @@ fn dates(
     Ok(())
 }
 
-fn group<'a, T, K: Eq + Hash>(
+pub(super) fn group<'a, T, K: Eq + Hash>(
     items: impl IntoIterator<Item = &'a T>,
     key: impl Fn(&'a T) -> K,
 ) -> HashMap<K, Vec<&'a T>> {

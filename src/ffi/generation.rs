@@ -116,7 +116,8 @@ pub unsafe extern "C" fn storewatch_generation_chain(
     }
 }
 
-/// How many trusted certificates there are; 0 only without a trust store.
+/// How many trusted certificates there are; 0 only without a trust store. Those below a trusted
+/// authority that a revocation list names are left out.
 ///
 /// Ownership: nothing changes hands. Threads: any.
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use rustls::version::TLS13;
 use rustls::{ALL_VERSIONS, CertificateError, Error};
-use storewatch::tls;
+use storewatch::{Store, tls};
 
 use crate::peers::{Established, client, client_of, connect, install, openssl, register, server};
 use crate::support::pki::{Authority, DAY};
@@ -12,6 +12,16 @@ use crate::support::stage::Stage;
 
 fn list(issuer: &Authority, certificates: &[&[u8]]) -> String {
     issuer.revoke(certificates, SystemTime::now() + DAY)
+}
+
+/// Writes the file `lists`, signed with the file `ca.key`.
+fn revoke_with_openssl(stage: &Stage, issuer: &str, revoked: &str) {
+    stage.put("index", "");
+    stage.put("ca.cnf", "[ca]\ndatabase=index\ndefault_md=sha256\n");
+    let ca = format!("ca -config ca.cnf -name ca -cert {issuer} -keyfile ca.key");
+    let run = |action: &str| openssl(&stage.path(""), &format!("{ca} {action}"));
+    run(&format!("-revoke {revoked}"));
+    run("-gencrl -crldays 1 -out lists");
 }
 
 #[track_caller]
@@ -89,6 +99,53 @@ fn a_listed_intermediate_takes_its_clients_with_it() {
 }
 
 #[test]
+fn a_listed_authority_takes_the_trusted_ones_below_it_with_it() {
+    let stage = Stage::without_events();
+    let (region, other) = (stage.ca.intermediate("Region"), stage.ca.intermediate("B"));
+    let site = region.intermediate("Site");
+    let team = site.intermediate("Team");
+    let trusted = [&team, &other, &stage.ca, &site, &region];
+    stage.put("trust", trusted.map(Authority::pem).concat());
+    stage.put("lists", list(&stage.ca, &[]));
+    let server = server(&stage);
+    let admitted =
+        || trusted.map(|it| connect(&client(&stage, Some(&it.issue())), &server).is_ok());
+    assert_eq!(admitted(), [true; 5]);
+
+    let revoking = list(&stage.ca, &[region.der()]);
+    assert_eq!(install(&stage, "lists", revoking), None);
+    assert_eq!(admitted(), [false, true, true, false, false]);
+
+    assert_eq!(install(&stage, "lists", list(&stage.ca, &[])), None);
+    assert_eq!(admitted(), [true; 5]);
+}
+
+#[test]
+fn an_authority_that_is_certified_again_keeps_those_below_it() {
+    let stage = Stage::without_events();
+    let run = |arguments: &str| openssl(&stage.path(""), arguments);
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+    run(&format!("{request} -subj /CN=Root -keyout ca.key -out ca"));
+    let by_root = "-subj /CN=Region -CA ca -CAkey ca.key";
+    run(&format!("{request} {by_root} -keyout region.key -out old"));
+    let renewed = run(&format!("req -x509 {by_root} -key region.key"));
+    let team = run(&format!(
+        "{request} -subj /CN=Team -CA old -CAkey region.key -keyout team.key"
+    ));
+    revoke_with_openssl(&stage, "ca", "old");
+
+    let trusts_team = |more: &str| {
+        let trust = run("x509 -in ca") + &run("x509 -in old") + &team + more;
+        let lists = Store::at(stage.path("lists"));
+        let generation = storewatch::check(None, Some(Store::from_bytes(trust)), Some(lists));
+        let generation = generation.unwrap();
+        let mut trusted = generation.trusted().iter();
+        trusted.any(|it| it.certificate().subject() == "CN=Team")
+    };
+    assert!(!trusts_team("") && trusts_team(&renewed));
+}
+
+#[test]
 fn a_client_turns_away_a_listed_server() {
     let (ours, theirs) = (Stage::without_events(), Stage::without_events());
     let server = server(&theirs);
@@ -106,8 +163,6 @@ fn a_client_turns_away_a_listed_server() {
 fn a_version_1_list_from_openssl_is_enforced() {
     let stage = Stage::without_events();
     let run = |arguments: &str| openssl(&stage.path(""), arguments);
-    stage.put("index", "");
-    stage.put("ca.cnf", "[ca]\ndatabase=index\ndefault_md=sha256\n");
     let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
     run(&format!("{request} -subj /CN=CA -keyout ca.key -out trust"));
     let leaver = run(&format!(
@@ -115,9 +170,7 @@ fn a_version_1_list_from_openssl_is_enforced() {
          -addext basicConstraints=CA:FALSE"
     ));
     stage.put("leaver", &leaver);
-    let ca = "ca -config ca.cnf -name ca -cert trust -keyfile ca.key";
-    run(&format!("{ca} -revoke leaver"));
-    run(&format!("{ca} -gencrl -crldays 1 -out lists"));
+    revoke_with_openssl(&stage, "trust", "leaver");
     assert!(run("crl -in lists -noout -text").contains("Version 1"));
 
     let client = client_of(&stage, Some(&leaver), &TLS13);
