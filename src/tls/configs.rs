@@ -19,10 +19,12 @@ pub struct Configs<Config> {
 impl<Config> Configs<Config> {
     /// The config for a new connection. This takes no lock.
     pub fn current(&self) -> Arc<Config> {
+        // Asking the bundle keeps a slow callback of the host from holding back a revocation. It is
+        // asked first, so that what is loaded next has a config at least as new.
+        let in_service = self.bundle.current().id();
         let made = self.maker.made.load();
         match &made.candidate {
-            // Asking the bundle keeps a slow callback of the host from holding back a revocation.
-            Some((id, config)) if *id == self.bundle.current().id() => Arc::clone(config),
+            Some((id, config)) if *id == in_service => Arc::clone(config),
             _ => Arc::clone(&made.serving),
         }
     }

@@ -1,6 +1,7 @@
 //! The rustls configs, in real handshakes.
 
 mod following;
+mod impostors;
 mod peers;
 mod revocation;
 #[path = "../support/mod.rs"]
