@@ -21,7 +21,7 @@
  * succeeds outside a callback returns after it. Only a struct with a wrong `size` is not read, and
  * so hands over nothing.
  *
- * fork. Fork before the first storewatch_reloader_new, or after the last storewatch_reloader_free.
+ * fork. Fork before the first storewatch_reloader_new, or after closing every reloader.
  * In any other child only generations remain usable: other calls give
  * STOREWATCH_ERROR_UNAVAILABLE, and freeing a handle does nothing. Descriptors close on exec.
  *
@@ -954,7 +954,8 @@ struct storewatch_bytes storewatch_generation_chain(const struct storewatch_gene
                                                     size_t index);
 
 /**
- * How many trusted certificates there are; 0 only without a trust store.
+ * How many trusted certificates there are; 0 only without a trust store. Those below a trusted
+ * authority that a revocation list names are left out.
  *
  * Ownership: nothing changes hands. Threads: any.
  */

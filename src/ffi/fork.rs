@@ -18,11 +18,11 @@ pub(super) fn check() -> Result<()> {
     }
     Err(Error::new(
         ErrorCode::Unavailable,
-        "this process was forked while a reloader existed. Fork first, then create the reloader.",
+        "this process was forked while a reloader was open. Fork first, then create the reloader.",
     ))
 }
 
-/// Marks this process as having a reloader, until it is dropped.
+/// Marks this process as having an open reloader, until it is dropped.
 pub(super) struct Claim(());
 
 impl Claim {

@@ -6,6 +6,8 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use super::callback::{
     log_trouble_to_stderr, storewatch_log_callback, storewatch_role_callback,
     storewatch_subscription,
@@ -35,7 +37,7 @@ pub struct storewatch_reloader {
     pub(super) inner: Reloader,
     driver: Option<Arc<Driver>>,
     thread: Arc<CallbackThread>,
-    _claim: Arc<Claim>,
+    claim: Arc<Mutex<Option<Claim>>>,
 }
 
 impl storewatch_reloader {
@@ -44,6 +46,7 @@ impl storewatch_reloader {
         if !self.inner.is_driven() {
             self.thread.await_exit();
         }
+        *self.claim.lock() = None;
         Ok(())
     }
 }
@@ -93,7 +96,7 @@ pub unsafe extern "C" fn storewatch_reloader_new(
             builder = builder.timeout(Duration::from_millis(options.timeout_ms));
         }
         put(out, || {
-            let _claim = Arc::new(Claim::new()?);
+            let claim = Arc::new(Mutex::new(Some(Claim::new()?)));
             let (inner, driver, thread) = if options.flags & STOREWATCH_POLLED == 0 {
                 let (inner, thread) = builder.build_with_thread()?;
                 (inner, None, Some(thread))
@@ -105,7 +108,7 @@ pub unsafe extern "C" fn storewatch_reloader_new(
                 inner,
                 driver,
                 thread: Arc::new(CallbackThread::new(thread)),
-                _claim,
+                claim,
             })))
         })
     })

@@ -3,6 +3,7 @@
 #include "suites.h"
 
 int main(void) {
+    test_before_any_reloader();
     test_arguments();
     test_features();
     test_lifetimes();

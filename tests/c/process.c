@@ -111,20 +111,40 @@ static void a_forked_child_gets_errors_and_the_parent_carries_on(void) {
     storewatch_reloader_free(reloader);
 }
 
-static void a_child_forked_after_the_last_free_starts_its_own_reloader(void) {
-    storewatch_reloader_free(new_manual_reloader());
-    install_identity("keys", issue(NULL));
+static void a_child_follows_a_rotation(void) {
     pid_t child = fork_with_a_deadline();
     if (child == 0) {
-        OK(reload(follow(new_manual_reloader(), "keys", NULL, NULL)));
+        install_identity("keys", issue(NULL));
+        storewatch_reloader *reloader = NULL;
+        OK(storewatch_reloader_new(NULL, &reloader));
+        tally counts = {0};
+        storewatch_bundle *bundle = follow(reloader, "keys", NULL, NULL);
+        OK(storewatch_bundle_on_reload(bundle, counting(&counts), 0, NULL));
+        install_identity("keys", issue(NULL));
+        EVENTUALLY(counts.calls == 2);
         _exit(0);
     }
     await_success(child);
+}
+
+static void a_child_forked_after_the_last_close_starts_its_own_reloader(void) {
+    install_identity("keys", issue(NULL));
+    storewatch_reloader *reloader = NULL;
+    OK(storewatch_reloader_new(NULL, &reloader));
+    storewatch_bundle_free(follow(reloader, "keys", NULL, NULL));
+    OK(storewatch_reloader_close(reloader));
+    a_child_follows_a_rotation();
+    storewatch_reloader_free(reloader);
+    a_child_follows_a_rotation();
+}
+
+void test_before_any_reloader(void) {
+    RUN(a_child_follows_a_rotation);
 }
 
 void test_process(void) {
     RUN(the_librarys_threads_take_no_signals);
     RUN(the_callback_thread_is_gone_after_a_close);
     RUN(a_forked_child_gets_errors_and_the_parent_carries_on);
-    RUN(a_child_forked_after_the_last_free_starts_its_own_reloader);
+    RUN(a_child_forked_after_the_last_close_starts_its_own_reloader);
 }

@@ -7,6 +7,7 @@
 
 #include "support.h"
 
+void test_before_any_reloader(void);
 void test_arguments(void);
 void test_features(void);
 void test_lifetimes(void);
