@@ -22,6 +22,7 @@ constexpr bool are_move_only = ((std::is_nothrow_move_constructible_v<Owners> &&
                                  std::is_nothrow_move_assignable_v<Owners> &&
                                  !std::is_copy_constructible_v<Owners>)&&...);
 static_assert(are_move_only<Reloader, Bundle, WatchedFile, Subscription, openssl::Contexts>);
+static_assert(std::is_default_constructible_v<std::pair<openssl::Ssl, openssl::SslContext>>);
 
 template <class Work>
 Error thrown_by(Work work) {

@@ -77,7 +77,11 @@ Callback to_c(Function function) {
     callback.destroy = [](void *data) { delete static_cast<Function *>(data); };
     callback.call = [](void *data, auto... arguments) {
         using Result = decltype(Callback::call(data, arguments...));
-        return static_cast<Result>(guard([&] { (*static_cast<Function *>(data))(arguments...); }));
+        auto &call = *static_cast<Function *>(data);
+        // A `return false` would otherwise pass for success.
+        static_assert(std::is_void_v<Result> || std::is_void_v<decltype(call(arguments...))>,
+                      "a callback returns nothing, and throws to refuse");
+        return static_cast<Result>(guard([&] { call(arguments...); }));
     };
     return callback;
 }

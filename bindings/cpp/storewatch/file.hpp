@@ -76,11 +76,9 @@ private:
 
     template <class Function>
     static storewatch_content_callback content_callback(Function function) {
-        static_assert(std::is_void_v<std::invoke_result_t<Function &, std::string_view>>,
-                      "throw to refuse");
         return detail::to_c<storewatch_content_callback>(
             [call = std::move(function)](storewatch_bytes content) mutable {
-                call(detail::view(content));
+                return call(detail::view(content));
             });
     }
 

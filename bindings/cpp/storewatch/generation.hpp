@@ -88,8 +88,7 @@ storewatch_generation_callback generation_callback(Function function) {
     return to_c<storewatch_generation_callback>(
         [call = std::move(function)](const storewatch_generation *borrowed) mutable {
             const Generation generation(borrowed);
-            static_assert(std::is_void_v<decltype(call(generation))>, "throw to refuse");
-            call(generation);
+            return call(generation);
         });
 }
 

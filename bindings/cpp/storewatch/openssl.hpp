@@ -6,10 +6,20 @@
 #include <storewatch.hpp>
 #include <storewatch_openssl.h>
 
+namespace storewatch::detail {
+
+/// Unlike a function pointer, this lets an owner start out empty.
+struct FreeOpenssl {
+    void operator()(SSL *connection) const noexcept { SSL_free(connection); }
+    void operator()(SSL_CTX *context) const noexcept { SSL_CTX_free(context); }
+};
+
+} // namespace storewatch::detail
+
 namespace storewatch::openssl {
 
-using Ssl = detail::Handle<SSL>;
-using SslContext = detail::Handle<SSL_CTX>;
+using Ssl = std::unique_ptr<SSL, detail::FreeOpenssl>;
+using SslContext = std::unique_ptr<SSL_CTX, detail::FreeOpenssl>;
 
 /// An SSL_CTX for each generation of a bundle.
 ///
@@ -31,11 +41,11 @@ public:
     }
 
     /// A connection on the current context.
-    Ssl new_ssl() const { return {or_throw(storewatch_openssl_ssl_new(handle_.get())), SSL_free}; }
+    Ssl new_ssl() const { return Ssl(or_throw(storewatch_openssl_ssl_new(handle_.get()))); }
 
     /// The current context, for one new connection.
     SslContext current() const {
-        return {or_throw(storewatch_openssl_current(handle_.get())), SSL_CTX_free};
+        return SslContext(or_throw(storewatch_openssl_current(handle_.get())));
     }
 
 private:
@@ -49,7 +59,7 @@ private:
     static storewatch_openssl_hook to_c(Function hook) {
         return detail::to_c<storewatch_openssl_hook>(
             [call = std::move(hook)](SSL_CTX *context, const storewatch_generation *from) mutable {
-                call(context, Generation(from));
+                return call(context, Generation(from));
             });
     }
 

@@ -56,7 +56,7 @@ public:
     template <class Function>
     Subscription on_role_change(Function callback) const {
         auto adapted = [call = std::move(callback)](storewatch_role number) mutable {
-            call(static_cast<Role>(number));
+            return call(static_cast<Role>(number));
         };
         return Subscription(detail::get<storewatch_subscription *>(
             storewatch_reloader_on_role_change, get(),
