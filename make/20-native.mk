@@ -26,7 +26,8 @@ install: $(BUILT)/libstorewatch.a ## The libraries, headers and command, under D
 	install -D -t '$(DESTDIR)$(BINDIR)' $(BUILT)/storewatch
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' \
 		include/storewatch.h bindings/c/storewatch_openssl.h bindings/cpp/storewatch.hpp
-	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/storewatch' bindings/cpp/storewatch/*.hpp
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/storewatch' \
+		bindings/c/storewatch/*.h bindings/cpp/storewatch/*.hpp
 	install -D $(BUILT)/libstorewatch.so '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libstorewatch.so'
 	$(COPY_ARCHIVE) $< '$(DESTDIR)$(LIBDIR)/libstorewatch.a'
@@ -69,7 +70,7 @@ lint-features: ## Clippy with no Cargo feature, and with each alone
 	done
 
 # The servers behind tests/hosts/run.
-target/hosts/c/server: bindings/c/examples/server.c bindings/c/storewatch_openssl.h \
+target/hosts/c/server: bindings/c/examples/server.c $(filter bindings/%.h,$(C_SOURCES)) \
 		include/storewatch.h target/release/libstorewatch.a
 	mkdir -p $(@D)
 	$(CC) -O2 -Iinclude -Ibindings/c $< target/release/libstorewatch.a \

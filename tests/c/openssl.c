@@ -137,15 +137,37 @@ static void an_intermediate_is_trusted_alone_until_it_is_listed(void) {
     close_end(server);
 }
 
+static void a_listed_authority_takes_the_trusted_ones_below_it_with_it(void) {
+    identity root = authority(NULL, "Root"), region = authority(&root, "Region");
+    identity team = authority(&region, "Team"), member = issue(&team), stayer = issue(&root);
+    add_certificate(team);
+    add_certificate(region);
+    install_certificate("trust", root);
+    add_list(root, NULL, HOUR);
+    install("lists");
+    end server = open_server(root, "trust", "lists");
+    CHECK(visit_as(&member, server) == FULL);
+
+    add_list(root, &region, HOUR);
+    install("lists");
+    OK(reload(server.bundle));
+    CHECK(visit_as(&member, server) == REFUSED && visit_as(&stayer, server) == FULL);
+    SSL *with_chain = plain_client(&member, 0);
+    CHECK(SSL_add1_chain_cert(with_chain, team.certificate));
+    CHECK(visit(with_chain, server, NULL) == REVOKED);
+    close_end(server);
+}
+
 static int pass_on_verdict(int verdict, X509_STORE_CTX *check) {
     (void)check;
     return verdict;
 }
 
-/* Makes client certificates optional, and shares ticket keys as a careless host might. */
+/* Makes client certificates optional, and shares sessions as a host with several workers does. */
 static int configure(void *user_data, SSL_CTX *context, const storewatch_generation *generation) {
     unsigned char ticket_keys[80] = {1};
     CHECK(SSL_CTX_set_tlsext_ticket_keys(context, ticket_keys, sizeof ticket_keys));
+    CHECK(SSL_CTX_set_session_id_context(context, (const unsigned char *)"ours", 4));
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, pass_on_verdict);
     return count_call(user_data, generation);
 }
@@ -233,6 +255,23 @@ static void a_client_follows_its_trust_store_and_lists(void) {
     close_end(server);
 }
 
+static outcome dial(const char *name, end client, end server) {
+    SSL *connection = storewatch_openssl_ssl_new(client.tls);
+    CHECK(SSL_set1_host(connection, name));
+    return visit(connection, server, NULL);
+}
+
+static void a_client_checks_the_name_that_it_is_given(void) {
+    identity ca = authority(NULL, "CA");
+    install_certificate("trust", ca);
+    end server = open_server(ca, NULL, NULL);
+    end client = open_end(STOREWATCH_OPENSSL_CLIENT, NULL, "trust", NULL, NULL);
+    CHECK(dial("localhost", client, server) == FULL);
+    CHECK(dial("elsewhere", client, server) == REFUSED);
+    close_end(client);
+    close_end(server);
+}
+
 static SSL *client_that_supports(const char *signatures) {
     SSL *client = plain_client(NULL, 0);
     CHECK(SSL_set1_sigalgs_list(client, signatures));
@@ -305,9 +344,11 @@ void test_openssl(void) {
     RUN(a_listed_client_can_neither_connect_nor_resume);
     RUN(a_missing_or_lapsed_list_locks_nobody_out);
     RUN(an_intermediate_is_trusted_alone_until_it_is_listed);
+    RUN(a_listed_authority_takes_the_trusted_ones_below_it_with_it);
     RUN(the_hosts_settings_apply_and_do_not_undo_revocation);
     RUN(what_openssl_will_not_load_is_refused_without_a_trace);
     RUN(a_client_follows_its_trust_store_and_lists);
+    RUN(a_client_checks_the_name_that_it_is_given);
     RUN(of_several_keys_a_client_is_served_the_first_that_it_supports);
     RUN(more_authorities_than_a_handshake_can_name_still_work);
     RUN(one_generation_becomes_a_context_and_bad_arguments_do_not);
