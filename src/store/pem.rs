@@ -2,17 +2,20 @@
 //!
 //! The PEM libraries skip what they cannot read. A store must never lose a block that way.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use zeroize::Zeroizing;
 
 use super::{Secret, cut_short, damaged};
-use crate::Result;
+use crate::{Error, ErrorCode, Result};
 
 const DASHES: &str = "-----";
 const BEGIN: &str = "-----BEGIN ";
 const END: &str = "-----END ";
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
+const INDENTS: [char; 4] = [' ', '\t', '\u{a0}', '\u{feff}'];
 const MAX_LABEL_BYTES: usize = 64;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -35,6 +38,13 @@ impl<'a> Block<'a> {
     }
 
     pub fn decode(&self) -> Result<Secret> {
+        if self.body.contains(r"\n") {
+            return Err(Error::new(
+                ErrorCode::Malformed,
+                "its line ends are written as \\n, as in JSON. \
+                 Save the text itself, as `jq -r` prints it.",
+            ));
+        }
         let mut base64 = Zeroizing::new(String::with_capacity(self.body.len()));
         let lines = self
             .body
@@ -63,6 +73,7 @@ pub(super) fn each_block(
     let mut rest = text;
     let mut count = 0;
     while let Some(start) = next_marker(rest) {
+        require_no_block(text, text.len() - rest.len()..text.len() - start.len())?;
         let line = || line_number(&text[..text.len() - start.len()]);
         let (block, after) =
             block(start).map_err(|error| error.about(format_args!("line {}", line())))?;
@@ -72,11 +83,30 @@ pub(super) fn each_block(
         count += 1;
     }
     let last_line = rest.rsplit(LINE_ENDS).next().unwrap_or_default();
-    let last_line = last_line.trim_start_matches([' ', '\t', '\u{feff}']);
+    let last_line = last_line.trim_start_matches(INDENTS);
     if !last_line.is_empty() && BEGIN.starts_with(last_line) {
         return Err(cut_short());
     }
+    require_no_block(text, text.len() - rest.len()..text.len())?;
     Ok(count)
+}
+
+/// Mail and word processors change dashes and spaces. Such a block must not pass for a note.
+fn require_no_block(text: &str, gap: Range<usize>) -> Result<()> {
+    let notes = &text[gap.clone()];
+    for (place, _) in notes.match_indices("BEGIN") {
+        let before = notes[..place].trim_end_matches(['-', '\u{2013}', '\u{2014}']);
+        let earlier = before.trim_end_matches(INDENTS);
+        if before.len() < place && (earlier.is_empty() || earlier.ends_with(LINE_ENDS)) {
+            let line = line_number(&text[..gap.start + place]);
+            return Err(invalid_begin().about(format_args!("line {line}")));
+        }
+    }
+    Ok(())
+}
+
+fn invalid_begin() -> Error {
+    damaged("a BEGIN line is not valid")
 }
 
 /// The text from the next BEGIN or END on. Those on a line that is commented out do not count.
@@ -91,10 +121,7 @@ fn next_marker(mut text: &str) -> Option<&str> {
             continue;
         }
         let line = before.rsplit(LINE_ENDS).next().unwrap_or_default();
-        if !line
-            .trim_start_matches([' ', '\t', '\u{feff}'])
-            .starts_with('#')
-        {
+        if !line.trim_start_matches(INDENTS).starts_with('#') {
             return Some(marker);
         }
         (text, from) = (marker.split_once(LINE_ENDS)?.1, 0);
@@ -107,7 +134,7 @@ fn block(text: &str) -> Result<(Block<'_>, &str)> {
     let (label, text) = text.split_once(DASHES).ok_or_else(cut_short)?;
     let is_label = |byte: u8| byte == b' ' || byte.is_ascii_graphic();
     if label.len() > MAX_LABEL_BYTES || !label.bytes().all(is_label) {
-        return Err(damaged("a BEGIN line is not valid"));
+        return Err(invalid_begin());
     }
     let (body, text) = text.split_at(text.find(DASHES).ok_or_else(cut_short)?);
     let end = format!("{END}{label}{DASHES}");

@@ -96,6 +96,32 @@ fn a_damaged_block_refuses_the_whole_file() {
 }
 
 #[test]
+fn a_block_with_mangled_markers_does_not_pass_for_a_note() {
+    let [whole, block] = ["whole", "mangled"].map(|name| Identity::authority(name).pem());
+    let place = format!("line {}: a BEGIN line", whole.lines().count() + 1);
+    for mangled in [
+        block.replace("-----", "----"),
+        block.replace("-----", "\u{2014}\u{2013}"),
+        block.replace(' ', "\u{a0}"),
+        block.replace(' ', "\n"),
+        "-----BEGIN\n".into(),
+    ] {
+        for after in ["", &whole] {
+            let file = [&whole, &mangled, after].concat();
+            assert_refused(trust(bytes(file)), Malformed, &place);
+        }
+    }
+    let notes = "BEGIN ours\n--- BEGIN ours ---\nCN=RE-BEGIN\n# ----BEGIN\n";
+    assert!(trust(bytes([notes, &whole, notes].concat())).is_ok());
+}
+
+#[test]
+fn a_block_that_is_still_a_json_string_is_explained() {
+    let escaped = serde_json::to_string(&Identity::authority("ca").pem()).unwrap();
+    assert_refused(trust(bytes(escaped)), Malformed, "as in JSON");
+}
+
+#[test]
 fn every_type_of_key_is_read_in_every_encoding() {
     let (lab, _, ca) = Lab::with_leaf();
     lab.write("ca.key", ca.key_pem());
