@@ -31,17 +31,20 @@ pub(super) struct Pool<'a> {
 impl<'a> Pool<'a> {
     /// Chains follow one issuer at each step, as the JVM's do.
     pub fn new(all: &'a [Certificate]) -> Self {
-        // Where several would do, the order in the file must not decide.
+        // Of several certificates for one key, the order in the file must not decide.
         let mut preferred: Vec<_> = all.iter().collect();
         preferred.sort_by_key(|each| (Reverse(each.not_after()), each.der()));
-        preferred.dedup();
-        let (mut by_public_key, mut by_subject) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut by_public_key = HashMap::new();
         for certificate in preferred {
             let identity = certificate.public_key().identity.as_slice();
             let leaf = by_public_key.entry(identity).or_insert(certificate);
             if leaf.is_authority() && !certificate.is_authority() {
                 *leaf = certificate;
             }
+        }
+        // Among issuers it does: the JVM takes the first that fits, and so does a peer's OpenSSL.
+        let (mut seen, mut by_subject) = (HashSet::new(), HashMap::<_, Vec<_>>::new());
+        for certificate in all.iter().filter(|each| seen.insert(each.der())) {
             for key_id in [None].into_iter().chain(certificate.key_id().map(Some)) {
                 let index = (certificate.subject_name(), key_id);
                 by_subject.entry(index).or_default().push(certificate);

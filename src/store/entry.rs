@@ -136,15 +136,12 @@ pub(super) fn choose<T>(
     let Some(chosen) = chosen.filter(|_| !entries.is_empty()) else {
         return Ok(entries);
     };
-    let is_chosen = |entry: &T| same_alias(alias_of(entry), chosen);
-    if let Some(index) = entries.iter().position(is_chosen) {
+    let mut aliases: Vec<_> = entries.iter().map(alias_of).map(String::from).collect();
+    number_copies(&mut aliases);
+    if let Some(index) = aliases.iter().position(|alias| same_alias(alias, chosen)) {
         return Ok(vec![entries.swap_remove(index)]);
     }
-    let aliases = listing(
-        entries
-            .iter()
-            .map(|entry| format!("\"{}\"", alias_of(entry))),
-    );
+    let aliases = listing(aliases.iter().map(|alias| format!("\"{alias}\"")));
     Err(Error::new(
         ErrorCode::AliasNotFound,
         format_args!("it has no entry \"{chosen}\" of this kind. Choose one of: {aliases}."),
@@ -155,9 +152,13 @@ pub(super) fn choose<T>(
 pub(super) fn make_aliases_unique(contents: &mut Contents) {
     let keys = contents.keys.iter_mut().map(|entry| &mut entry.alias);
     let trusted = contents.trusted.iter_mut().map(|entry| &mut entry.alias);
+    number_copies(keys.chain(trusted));
+}
+
+fn number_copies<'a>(aliases: impl IntoIterator<Item = &'a mut String>) {
     let mut taken = HashSet::new();
     let mut copies = HashMap::new();
-    for alias in keys.chain(trusted) {
+    for alias in aliases {
         let original = alias.clone();
         while !taken.insert(alias.to_lowercase()) {
             let copy: &mut usize = copies.entry(original.to_lowercase()).or_insert(1);

@@ -5,6 +5,7 @@ use storewatch::ErrorCode::*;
 
 use crate::asn1::{self, integer, octets, oid, sequence, typed};
 use crate::lab::*;
+use crate::pki::{Identity, day};
 
 #[test]
 fn every_cipher_and_mac_of_openssl_is_read() {
@@ -129,6 +130,8 @@ fn a_trust_store_from_openssl_is_trusted_without_marks() {
         .map(|entry| entry.alias())
         .collect();
     assert_eq!(aliases, ["a", "a-2"]);
+    let second = trust(store.clone().password("x").alias("a-2")).unwrap();
+    assert_eq!(trusted(&second), ["CN=leaf"]);
     assert_refused(trust(store.clone()), WrongPassword, "no password is set");
     assert_refused(keys(store.password("x")), NoKey, "swapped");
 }
@@ -149,4 +152,26 @@ fn a_key_without_its_certificate_is_refused() {
         NoCertificate,
         "has no certificate",
     );
+}
+
+#[test]
+fn the_first_issuer_that_fits_is_served() {
+    let lab = Lab::new();
+    let [old, new] = ["old", "new"].map(Identity::authority);
+    // A root's cross-signed copy ends sooner than the root, and is all that old peers can verify.
+    let mut crossed = new.params.clone();
+    crossed.not_after = day(9);
+    let crossed = old.sign(crossed, new.same_key());
+    let leaf = new.issue("leaf");
+    lab.write("leaf.key", leaf.key_pem());
+    lab.write("leaf.crt", leaf.pem());
+    for (first, second) in [(&crossed, &new), (&new, &crossed)] {
+        let issuers = first.pem() + &second.pem();
+        lab.write("ca.crt", &issuers);
+        for store in [bytes(lab.pkcs12("")), bytes(leaf.key_and_pem() + &issuers)] {
+            let generation = keys(store.password(PASSWORD)).unwrap();
+            let issuer = &generation.keys()[0].chain()[1];
+            assert_eq!(issuer.der(), &first.certificate.der()[..]);
+        }
+    }
 }
