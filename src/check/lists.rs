@@ -26,13 +26,9 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
             .map_or(&[][..], Vec::as_slice);
         let is_in_service = served.iter().any(|old| old.der() == list.der());
         if !is_in_service {
-            signer(
-                list,
-                authorities
-                    .get(list.issuer_name())
-                    .map_or(&[], Vec::as_slice),
-            )?;
-            edition(list, served)?;
+            let namesakes = authorities.get(list.issuer_name());
+            let signer = signer(list, namesakes.map_or(&[], Vec::as_slice))?;
+            edition(list, signer, served)?;
         }
         dates(review, list, is_in_service)?;
     }
@@ -83,7 +79,10 @@ pub(super) fn warn_of_own_revocation(review: &mut Review<'_>) {
     }
 }
 
-fn signer(list: &RevocationList, namesakes: &[&Certificate]) -> Result<(), Error> {
+fn signer<'a>(
+    list: &RevocationList,
+    namesakes: &[&'a Certificate],
+) -> Result<&'a Certificate, Error> {
     let issuer = list.issuer();
     let untrusted = |message: String| Error::new(ErrorCode::UntrustedList, message);
     let mut error = untrusted(format!(
@@ -92,7 +91,7 @@ fn signer(list: &RevocationList, namesakes: &[&Certificate]) -> Result<(), Error
     ));
     for authority in namesakes {
         match list.is_signed_by(authority) {
-            Ok(true) if authority.may_sign_lists() => return Ok(()),
+            Ok(true) if authority.may_sign_lists() => return Ok(authority),
             Ok(true) => {
                 error = untrusted(format!(
                     "the certificate of {issuer} does not allow it to sign lists. \
@@ -106,8 +105,14 @@ fn signer(list: &RevocationList, namesakes: &[&Certificate]) -> Result<(), Error
     Err(error)
 }
 
-fn edition(list: &RevocationList, served: &[&RevocationList]) -> Result<(), Error> {
-    let Some(newer) = served.iter().find(|served| list.is_older_than(served)) else {
+/// An authority that keeps its name under a new key starts its lists afresh.
+fn edition(
+    list: &RevocationList,
+    signer: &Certificate,
+    served: &[&RevocationList],
+) -> Result<(), Error> {
+    let mut newer = served.iter().filter(|served| list.is_older_than(served));
+    let Some(newer) = newer.find(|served| served.is_signed_by(signer) != Ok(false)) else {
         return Ok(());
     };
     Err(Error::new(

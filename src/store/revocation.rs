@@ -132,6 +132,8 @@ impl fmt::Debug for RevocationList {
 }
 
 /// Keeps the latest edition of each list, since a TLS stack may go by whichever it finds first.
+///
+/// Lists that do not name their key are all kept: they may come from two authorities of one name.
 pub(super) fn newest(lists: &[RevocationList]) -> Contents {
     let mut contents = Contents::default();
     let mut places = HashMap::new();
@@ -140,7 +142,7 @@ pub(super) fn newest(lists: &[RevocationList]) -> Contents {
         let extensions = &list.0.extensions;
         let series = (
             list.issuer_name(),
-            &extensions.issuer_key_id,
+            extensions.issuer_key_id.as_deref().unwrap_or(list.der()),
             &extensions.distribution_point,
         );
         let place = *places.entry(series).or_insert(contents.lists.len());

@@ -156,6 +156,21 @@ fn the_latest_of_two_editions_in_a_file_is_used() {
 }
 
 #[test]
+fn two_authorities_of_one_name_each_keep_their_list() {
+    let lab = Lab::new();
+    // By default, OpenSSL's lists do not say which key signed them.
+    let authority = |issued: &str| {
+        let dates = format!("-crl_lastupdate {issued}0101000000Z -crl_nextupdate 20990101000000Z");
+        let list = openssl_list(&lab, "ed25519", &format!("-md default {dates}"), "");
+        [lab.read("ca.crt"), list].map(|pem| String::from_utf8(pem).unwrap())
+    };
+    let ([old, old_list], [new, new_list]) = (authority("2021"), authority("2020"));
+    let served = serve(&lab, &(old + &new), &old_list);
+    lab.write("list", old_list + &new_list);
+    assert_eq!(served.reload().unwrap().revocation_lists().len(), 2);
+}
+
+#[test]
 fn a_lapsed_list_in_service_holds_up_nothing() {
     let lab = Lab::new();
     let [lapsed, other] = ["lapsed", "other"].map(Identity::authority);
