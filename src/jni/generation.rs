@@ -1,9 +1,11 @@
 //! Generations as `Generations.java` reads them.
 
+use std::collections::HashSet;
+
 use super::Handler;
 use super::wire::Writer;
 use crate::store::Contents;
-use crate::{CallbackResult, Generation, KeyEntry, StoreKind};
+use crate::{CallbackResult, Generation, KeyEntry, StoreKind, TrustedEntry};
 
 // How a store of a candidate is sent.
 const ABSENT: i64 = 0;
@@ -34,12 +36,28 @@ pub(super) fn candidate<'a>(
             },
         };
     }
+    out.list(&distrusted(candidate), |out, der| out.bytes(der));
     if is_known(StoreKind::RevocationList) {
         return out.flag(true);
     }
     let lists = candidate.revocation_lists();
     out.flag(false)
         .list(lists, |out, list| out.bytes(list.der()))
+}
+
+/// The certificates of the trust store that are not trusted, because of a revocation above them.
+fn distrusted(candidate: &Generation) -> Vec<&[u8]> {
+    fn der(entry: &TrustedEntry) -> &[u8] {
+        entry.certificate().der()
+    }
+    let store = candidate.contents(StoreKind::TrustStore);
+    let stored = store.map_or(&[][..], |store| &store.trusted);
+    if stored.len() == candidate.trusted().len() {
+        return Vec::new();
+    }
+    let trusted: HashSet<_> = candidate.trusted().iter().map(der).collect();
+    let stored = stored.iter().map(der);
+    stored.filter(|it| !trusted.contains(it)).collect()
 }
 
 /// The leaf to show over JMX.
@@ -53,7 +71,7 @@ pub(super) fn first_to_expire<'a>(out: &'a mut Writer, generation: &Generation) 
 }
 
 fn entries<'a>(out: &'a mut Writer, contents: &Contents) -> &'a mut Writer {
-    out.list(&contents.keys, |out, key| {
+    out.flag(contents.is_jks).list(&contents.keys, |out, key| {
         out.bytes(key.alias()).bytes(key.private_key());
         out.list(key.chain(), |out, link| out.bytes(link.der()))
     });

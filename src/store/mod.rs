@@ -95,6 +95,12 @@ pub(crate) struct Contents {
         expect(dead_code, reason = "only a JVM reads stores")
     )]
     pub host_token: Option<u64>,
+    /// A JVM lists the keys of this format in an order of its own, not in the file's.
+    #[cfg_attr(
+        not(feature = "jni"),
+        expect(dead_code, reason = "only a JVM reorders keys")
+    )]
+    pub is_jks: bool,
 }
 
 impl Contents {
@@ -125,7 +131,10 @@ pub(crate) fn read(kind: StoreKind, input: &Input<'_>) -> Result<Contents> {
                  Remove that setting, or give the certificates as PEM.",
             ));
         }
-        Format::Jks => jks::read(kind, input)?,
+        Format::Jks => Contents {
+            is_jks: true,
+            ..jks::read(kind, input)?
+        },
         Format::Pkcs12 => pkcs12::read(kind, input)?,
     };
     require_entries(kind, &contents)?;

@@ -2,11 +2,13 @@ package io.storewatch;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509CRL;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSessionContext;
@@ -48,7 +50,7 @@ final class Generations {
             candidate = build(in, current);
         } catch (GeneralSecurityException | IOException e) {
             throw new StorewatchException(
-                    ErrorCode.UNSUPPORTED,
+                    ErrorCode.REJECTED,
                     "the JVM cannot use it (" + e + "). Check the TLS options and the JVM's security providers.",
                     e);
         }
@@ -83,12 +85,13 @@ final class Generations {
         long number = in.number();
         Material keys = material(in, keyReader, base == null ? null : base.keys);
         Material trust = material(in, trustReader, base == null ? null : base.trust);
+        Set<ByteBuffer> distrusted = Set.copyOf(in.list(der -> ByteBuffer.wrap(der.bytes())));
         List<X509CRL> lists = in.flag() ? base.revocationLists() : lists(in);
 
         KeyManager[] keyManagers = base != null && keys == base.keys ? base.keyManagers() : options.keyManagers(keys);
         TrustManager[] trustManagers = base != null && trust == base.trust && lists.equals(base.revocationLists())
                 ? base.trustManagers()
-                : RevocationCheck.trustManagers(options, trust == null ? null : trust.store, lists);
+                : RevocationCheck.trustManagers(options, trust == null ? null : trust.store, lists, distrusted);
         SSLContext context = options.context(keyManagers, trustManagers);
         return new Generation(id, number, keys, trust, lists, keyManagers, trustManagers, context);
     }

@@ -9,6 +9,9 @@ import java.security.PrivateKey;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.util.LinkedHashSet;
+import java.util.Locale;
+import java.util.Set;
 
 /** A store as the JVM holds it, with the password of its keys. */
 final class Material {
@@ -33,8 +36,11 @@ final class Material {
     static Material read(Wire.Reader in) throws GeneralSecurityException, IOException {
         CertificateFactory factory = CertificateFactory.getInstance("X.509");
         KeyStore store = emptyStore();
+        boolean fromJks = in.flag();
+        Set<String> aliases = new LinkedHashSet<>();
         for (long keys = in.number(); keys > 0; keys--) {
             String alias = unusedAlias(store, in.text());
+            aliases.add(alias.toLowerCase(Locale.ENGLISH));
             byte[] key = in.bytes();
             try {
                 Certificate[] chain = new Certificate[Math.toIntExact(in.number())];
@@ -49,7 +55,7 @@ final class Material {
         for (long trusted = in.number(); trusted > 0; trusted--) {
             store.setCertificateEntry(unusedAlias(store, in.text()), certificate(factory, in));
         }
-        return new Material(store, NO_PASSWORD);
+        return new Material(fromJks || aliases.size() < 2 ? store : FileOrder.of(store, aliases), NO_PASSWORD);
     }
 
     static void putKey(KeyStore store, String alias, byte[] pkcs8, Certificate[] chain) throws KeyStoreException {

@@ -2,6 +2,7 @@ package io.storewatch;
 
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
@@ -10,6 +11,7 @@ import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509ExtendedTrustManager;
@@ -29,13 +31,15 @@ final class RevocationCheck implements X509TrustManager {
         this.lists = lists;
     }
 
-    static TrustManager[] trustManagers(TlsOptions options, KeyStore trusted, List<X509CRL> lists)
+    /** {@code distrusted} holds the encodings of the store's certificates that are below a revoked one. */
+    static TrustManager[] trustManagers(
+            TlsOptions options, KeyStore trusted, List<X509CRL> lists, Set<ByteBuffer> distrusted)
             throws GeneralSecurityException, IOException {
         if (lists.isEmpty()) {
             return options.trustManagers(trusted);
         }
-        TrustManager[] managers = options.trustManagers(trusted == null ? null : withoutRevoked(trusted, lists))
-                .clone();
+        KeyStore anchors = trusted == null ? null : withoutRevoked(trusted, lists, distrusted);
+        TrustManager[] managers = options.trustManagers(anchors).clone();
         for (int i = 0; i < managers.length; i++) {
             // JSSE adds host name checks to a plain manager and none to an extended one, so each keeps its kind.
             if (managers[i] instanceof X509ExtendedTrustManager) {
@@ -65,15 +69,18 @@ final class RevocationCheck implements X509TrustManager {
     }
 
     /** Otherwise a peer could hide a revoked intermediate that is in the trust store, by not sending it. */
-    private static KeyStore withoutRevoked(KeyStore trusted, List<X509CRL> lists)
+    private static KeyStore withoutRevoked(KeyStore trusted, List<X509CRL> lists, Set<ByteBuffer> distrusted)
             throws GeneralSecurityException, IOException {
         KeyStore kept = Material.emptyStore();
         boolean dropped = false;
         for (String alias : Collections.list(trusted.aliases())) {
             Certificate certificate = trusted.getCertificate(alias);
-            if (certificate != null && isListed(certificate, lists)) {
+            if (certificate == null) {
+                continue;
+            }
+            if (isListed(certificate, lists) || distrusted.contains(ByteBuffer.wrap(certificate.getEncoded()))) {
                 dropped = true;
-            } else if (certificate != null) {
+            } else {
                 kept.setCertificateEntry(Integer.toString(kept.size()), certificate);
             }
         }

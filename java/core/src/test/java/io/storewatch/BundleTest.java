@@ -13,15 +13,20 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509KeyManager;
 import javax.net.ssl.X509TrustManager;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BundleTest extends WithReloader {
     @Test
@@ -129,13 +134,36 @@ class BundleTest extends WithReloader {
 
     @Test
     void aliasesThatDifferOnlyInCaseBothSurvive() throws Exception {
-        Wire.Writer entries = new Wire.Writer().number(0).number(2);
+        Wire.Writer entries = new Wire.Writer().flag(false).number(0).number(2);
         entries.text("CA").bytes(authority.certificate().getEncoded());
         entries.text("ca").bytes(Authority.create("other").certificate().getEncoded());
 
         KeyStore store = Material.read(new Wire.Reader(entries.finish())).store;
 
         assertThat(Collections.list(store.aliases())).containsExactlyInAnyOrder("ca", "ca-2");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PKCS12,PKIX", "PKCS12,SunX509", "JKS,PKIX", "JKS,SunX509"})
+    void ofSeveralKeysTheOneThatTheJvmWouldChooseIsServed(String type, String algorithm) throws Exception {
+        // Lower-cased, the first two have one hash code, so that a hash table's choice depends on their order.
+        for (List<String> aliases : List.of(List.of("A~", "B_"), List.of("B_", "A~"), List.of("a", "c", "b"))) {
+            Map<String, Identity> entries = new LinkedHashMap<>();
+            aliases.forEach(alias -> entries.put(alias, authority.issue()));
+            Store keys = keys(Stores.keyStore(type, PASSWORD, PASSWORD, entries));
+            KeyManagerFactory usual = KeyManagerFactory.getInstance(algorithm);
+            char[] password = PASSWORD.toCharArray();
+            usual.init(KeyStore.getInstance(folder.resolve("keys").toFile(), password), password);
+            X509KeyManager manager = (X509KeyManager) usual.getKeyManagers()[0];
+            X509Certificate chosen = manager.getCertificateChain(manager.chooseServerAlias("EC", null, null))[0];
+
+            try (Bundle bundle = reloader.bundle("server")
+                    .keyStore(keys)
+                    .keyManagerAlgorithm(algorithm)
+                    .register()) {
+                assertThat(served(bundle)).as("of %s", aliases).isEqualTo(chosen.getSerialNumber());
+            }
+        }
     }
 
     @Test

@@ -10,12 +10,16 @@ import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import io.storewatch.fixtures.TlsServer;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
+import javax.net.ssl.X509TrustManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -80,6 +84,31 @@ class RevocationTest extends WithReloader {
         assertThatThrownBy(() -> admit(bundle, client)).hasMessageContaining("revoked");
         assertThatThrownBy(() -> admit(bundle, new Identity(client.key(), List.of(client.certificate()))))
                 .isInstanceOf(SSLException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"PKCS12", "JCEKS"})
+    void aTrustedAuthorityBelowAListedOneIsOutToo(String type) throws Exception {
+        Authority region = authority.intermediate("region");
+        Authority team = region.intermediate("team");
+        Identity member = team.issue();
+        Identity hiding = new Identity(member.key(), List.of(member.certificate()));
+        Path trust = put("trust", Stores.trustStore(type, PASSWORD, authority, region, team));
+        Instant now = Instant.now();
+        Bundle bundle = reloader.bundle("server")
+                .keyStore(keys(server.pem()))
+                .trustStore(Store.at(trust).password(PASSWORD.toCharArray()))
+                .revocationList(Store.at(put("list", authority.revoke(now.minusSeconds(60), now.plusSeconds(3600)))))
+                .register();
+        assertThat(admit(bundle, hiding).serial()).isEqualTo(server.serial());
+
+        rotate(bundle, "list", authority.revoke(region.identity()));
+
+        // A client sends no certificate to a server that does not name its issuer, so ask the manager itself.
+        X509TrustManager manager = (X509TrustManager) bundle.current().trustManagers()[0];
+        assertThatThrownBy(() -> manager.checkClientTrusted(new X509Certificate[] {member.certificate()}, "EC"))
+                .isInstanceOf(CertificateException.class);
+        assertThat(admit(bundle, authority.issue()).serial()).isEqualTo(server.serial());
     }
 
     @Test
