@@ -119,6 +119,11 @@ fn on_bundle(
             let subscription = bundle.on_reload(generation::callback(request.handler()?))?;
             opened(reply, Object::Subscription(subscription))
         }
+        "on_primary_reload" => {
+            let callback = generation::callback(request.handler()?);
+            let subscription = bundle.on_primary_reload(callback)?;
+            opened(reply, Object::Subscription(subscription))
+        }
         "status" => status(reply, &bundle.status()),
         "leaf" => generation::first_to_expire(reply, &bundle.current()),
         "reload" => results(reply, &bundle.reload()?),

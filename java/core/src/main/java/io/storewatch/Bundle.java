@@ -58,9 +58,18 @@ public final class Bundle implements AutoCloseable {
         return Subscription.add(handle, "validate", generations.handler(Objects.requireNonNull(check, "check")));
     }
 
-    /** Adds a callback as {@link Builder#onReload} does. It gets the current generation before this returns. */
+    /**
+     * Adds a callback as {@link Builder#onReload} does, for both roles. It gets the current generation before this
+     * returns, or soon after if this is called from a callback.
+     */
     public Subscription onReload(Callback<? super Generation> callback) {
         return Subscription.add(handle, "on_reload", generations.handler(Objects.requireNonNull(callback, "callback")));
+    }
+
+    /** As {@link #onReload}, for a callback that never runs on a standby and runs at each promotion. */
+    public Subscription onPrimaryReload(Callback<? super Generation> callback) {
+        Objects.requireNonNull(callback, "callback");
+        return Subscription.add(handle, "on_primary_reload", generations.handler(callback));
     }
 
     /** Stops following the files. The last generation stays in service. Closing again does nothing. */

@@ -34,7 +34,7 @@ public final class Reloader implements AutoCloseable {
     private Reloader(Handle handle, String wantedName) {
         this.handle = handle;
         this.name = Jmx.register(handle, "type=Reloader", wantedName, new Beans.ReloaderBean(handle));
-        this.thread = new Thread(this::drive, "storewatch-" + name);
+        this.thread = new Upcalls.OwnThread(this::drive, "storewatch-" + name);
         thread.setDaemon(true);
     }
 

@@ -30,6 +30,13 @@ final class Upcalls {
         void handle(Wire.Reader in, Wire.Writer out) throws Exception;
     }
 
+    /** A thread that only runs callbacks. It waits in the library, where nothing would ever clear an interrupt. */
+    static final class OwnThread extends Thread {
+        OwnThread(Runnable task, String name) {
+            super(task, name);
+        }
+    }
+
     static long add(Handler handler) {
         long id = NEXT_ID.getAndIncrement();
         HANDLERS.put(id, handler);
@@ -79,6 +86,10 @@ final class Upcalls {
     static byte[] dispatch(long id, byte[] message) {
         Wire.Writer out = new Wire.Writer().number(0);
         try {
+            if (Thread.currentThread() instanceof OwnThread) {
+                // An interrupt that was not meant for this handler must not fail its waits and close its channels.
+                Thread.interrupted();
+            }
             FAILURES.remove(id);
             Handler handler = HANDLERS.get(id);
             if (handler != null) {

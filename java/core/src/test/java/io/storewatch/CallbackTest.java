@@ -105,6 +105,52 @@ class CallbackTest extends WithReloader {
     }
 
     @Test
+    void anInterruptOfTheReloadersThreadReachesNoLaterCallback() {
+        Bundle bundle = serving(authority.issue());
+        List<Boolean> interrupted = new CopyOnWriteArrayList<>();
+        bundle.onReload(generation -> {
+            if (generation.number() > 1) {
+                interrupted.add(Thread.currentThread().isInterrupted());
+                Thread.currentThread().interrupt();
+            }
+        });
+
+        rotate(bundle, "keys", authority.issue().pem());
+        rotate(bundle, "keys", authority.issue().pem());
+
+        await(() -> interrupted.size() == 2);
+        assertThat(interrupted).containsOnly(false);
+    }
+
+    @Test
+    void aCallersOwnInterruptIsKept() {
+        Store trust = trust(authority);
+
+        Thread.currentThread().interrupt();
+        try {
+            reloader.bundle("a").trustStore(trust).onReload(generation -> {}).register();
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+    }
+
+    @Test
+    void aPrimaryOnlyCallbackCanBeAddedToALiveBundle() {
+        Bundle bundle = serving(authority.issue());
+        List<Long> started = new CopyOnWriteArrayList<>();
+        reloader.demote();
+
+        Subscription subscription = bundle.onPrimaryReload(generation -> started.add(generation.number()));
+        rotate(bundle, "keys", authority.issue().pem());
+        reloader.promote();
+        reloader.demote();
+        subscription.close();
+        reloader.promote();
+
+        assertThat(started).containsExactly(2L);
+    }
+
+    @Test
     void aCallThatWouldWaitForItselfIsAnError() {
         Bundle bundle = serving(authority.issue());
         AtomicBoolean ran = new AtomicBoolean();
