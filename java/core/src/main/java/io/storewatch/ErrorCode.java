@@ -57,7 +57,7 @@ public enum ErrorCode {
     UNTRUSTED_LIST(306),
     /** The revocation list is older than the one in service. */
     OLDER_LIST(307),
-    /** A {@code validate} callback of the host refused the candidate. */
+    /** A {@code validate} callback of the host refused the candidate, or the JVM's TLS cannot use it. */
     REJECTED(308);
 
     private final int number;

@@ -31,7 +31,7 @@ public final class Status {
         return inSync;
     }
 
-    /** Returns the latest refusal or failed callback. */
+    /** Returns the refusal or failed callback that still stands. */
     public Optional<StorewatchException> lastError() {
         return Optional.ofNullable(lastError);
     }
