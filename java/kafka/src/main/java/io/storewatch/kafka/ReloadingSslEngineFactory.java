@@ -68,6 +68,10 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
 
     @Override
     public synchronized boolean shouldBeRebuilt(Map<String, Object> nextConfigs) {
+        if (closed) {
+            // Kafka goes on reconfiguring a network thread that it has removed, and would never close a successor.
+            return false;
+        }
         follow();
         if (!nextConfigs.equals(configs)) {
             REBUILD.set(new Rebuild(this, nextConfigs));

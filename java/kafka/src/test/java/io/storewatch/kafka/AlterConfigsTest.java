@@ -94,6 +94,22 @@ class AlterConfigsTest {
     }
 
     @Test
+    void theOldPathIsLetGoAfterANetworkThreadWasRemoved() throws Exception {
+        String threads = Broker.prefixed(MOVING, "num.network.threads");
+        operator.set(operator.node(), threads, "1");
+        Wait.until(() ->
+                assertThat(operator.describe()).anyMatch(entry -> entry.name().equals(threads)));
+        StoreFiles moved = StoreFiles.create(shared.scratch.file("fewer"), shared.authority.issue(), shared.authority);
+        operator.setForListener(MOVING, moved.settings());
+        Wait.until(() -> assertThat(Footprint.isWatched(pid, moved.keyStore())).isTrue());
+
+        restore(MOVING);
+
+        Wait.until(() -> assertThat(Footprint.isWatched(pid, moved.keyStore())).isFalse());
+        operator.delete(operator.node(), threads);
+    }
+
+    @Test
     void theSamePathForcesACheckAndDrawsOneWarning() throws Exception {
         long before = notices().size();
 
