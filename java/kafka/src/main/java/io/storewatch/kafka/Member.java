@@ -30,6 +30,10 @@ final class Member {
         return Nodes.dynamicTuning(node).orElse(configured);
     }
 
+    boolean isClient() {
+        return node == null;
+    }
+
     boolean isInterBroker() {
         return interBroker;
     }

@@ -4,11 +4,13 @@ import io.storewatch.Bundle;
 import io.storewatch.Generation;
 import io.storewatch.Reloader;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The one reloader behind all factory instances, and their bundles. Each lasts until its last member leaves.
@@ -18,7 +20,9 @@ import java.util.stream.Collectors;
 final class Registry {
     static final String RELOADER_NAME = "kafka";
 
-    private static final Map<StoreSettings, SharedBundle> BUNDLES = new HashMap<>();
+    /** Oldest first. */
+    private static final List<SharedBundle> BUNDLES = new ArrayList<>();
+
     private static Reloader reloader;
     private static Duration appliedWindow;
 
@@ -26,7 +30,7 @@ final class Registry {
 
     /** See {@link SharedBundle#open} for {@code checked}. */
     static Bundle join(Member member, Generation checked) {
-        SharedBundle shared = enrol(member);
+        SharedBundle shared = member.isClient() ? enrolClient(member) : enrolChannel(member);
         boolean opened = false;
         try {
             applyWindow();
@@ -41,10 +45,13 @@ final class Registry {
     }
 
     static synchronized void leave(Member member) {
-        SharedBundle shared = BUNDLES.get(member.stores());
+        SharedBundle shared = BUNDLES.stream()
+                .filter(bundle -> bundle.members().contains(member))
+                .findFirst()
+                .orElseThrow();
         shared.members().remove(member);
         if (shared.members().isEmpty()) {
-            BUNDLES.remove(member.stores());
+            BUNDLES.remove(shared);
             shared.close();
         }
         if (BUNDLES.isEmpty()) {
@@ -58,7 +65,7 @@ final class Registry {
 
     /** A window is a longest wait, so the shortest one satisfies every member. */
     static synchronized void applyWindow() {
-        BUNDLES.values().stream()
+        BUNDLES.stream()
                 .flatMap(shared -> shared.members().stream())
                 .map(member -> member.tuning().window())
                 .min(Comparator.naturalOrder())
@@ -71,10 +78,25 @@ final class Registry {
     }
 
     static synchronized void requestReload() {
-        BUNDLES.values().forEach(SharedBundle::requestReload);
+        BUNDLES.forEach(SharedBundle::requestReload);
     }
 
-    private static synchronized SharedBundle enrol(Member member) {
+    /** A new client starts from what is on disk, or fails to, whatever other clients are open. */
+    private static SharedBundle enrolClient(Member member) {
+        Optional<SharedBundle> newest = bundlesOf(member.stores()).reduce((older, newer) -> newer);
+        return enrol(member, newest.filter(SharedBundle::catchUp));
+    }
+
+    /** A broker opens channels as it runs, and they must serve what its others do, also while a file is refused. */
+    private static synchronized SharedBundle enrolChannel(Member member) {
+        return enrol(member, bundlesOf(member.stores()).findFirst());
+    }
+
+    private static synchronized Stream<SharedBundle> bundlesOf(StoreSettings stores) {
+        return List.copyOf(BUNDLES).stream().filter(shared -> shared.settings().equals(stores));
+    }
+
+    private static synchronized SharedBundle enrol(Member member, Optional<SharedBundle> wanted) {
         if (reloader == null) {
             appliedWindow = member.tuning().window();
             reloader = Reloader.builder()
@@ -82,17 +104,17 @@ final class Registry {
                     .refreshWindow(appliedWindow)
                     .build();
         }
-        SharedBundle shared = BUNDLES.get(member.stores());
+        SharedBundle shared = wanted.filter(BUNDLES::contains).orElse(null);
         if (shared == null) {
             shared = new SharedBundle(reloader, unusedName(member.stores().name()), member.stores());
-            BUNDLES.put(member.stores(), shared);
+            BUNDLES.add(shared);
         }
         shared.members().add(member);
         return shared;
     }
 
     private static String unusedName(String wanted) {
-        Set<String> taken = BUNDLES.values().stream().map(SharedBundle::name).collect(Collectors.toSet());
+        Set<String> taken = BUNDLES.stream().map(SharedBundle::name).collect(Collectors.toSet());
         String name = wanted;
         for (int number = 2; taken.contains(name); number++) {
             name = wanted + " #" + number;

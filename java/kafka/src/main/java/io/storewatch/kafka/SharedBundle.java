@@ -3,6 +3,7 @@ package io.storewatch.kafka;
 import io.storewatch.Bundle;
 import io.storewatch.Generation;
 import io.storewatch.Reloader;
+import io.storewatch.StorewatchException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -33,6 +34,10 @@ final class SharedBundle {
         return name;
     }
 
+    StoreSettings settings() {
+        return settings;
+    }
+
     Set<Member> members() {
         return members;
     }
@@ -52,6 +57,18 @@ final class SharedBundle {
                     .register();
         }
         return bundle;
+    }
+
+    /** Reads the files now, and returns whether what they hold is in service or is about to be loaded. */
+    boolean catchUp() {
+        Bundle open = bundle;
+        try {
+            return open == null
+                    || open.reload().stream().allMatch(store -> store.error().isEmpty());
+        } catch (StorewatchException e) {
+            // Its last member has just left.
+            return false;
+        }
     }
 
     void requestReload() {

@@ -56,7 +56,7 @@ class ClientsTest {
 
     @AfterEach
     void closingTheLastClientReleasesEverything() {
-        Wait.until(() -> assertThat(footprint()).isEqualTo(Footprint.NONE));
+        Wait.until(() -> assertThat(Footprint.local()).isEqualTo(Footprint.NONE));
     }
 
     @Test
@@ -70,7 +70,9 @@ class ClientsTest {
                     .hasCauseInstanceOf(SslAuthenticationException.class);
             assertThatThrownBy(consumer::listTopics).isInstanceOf(SslAuthenticationException.class);
             assertThatThrownBy(() -> producer.partitionsFor("clients")).isInstanceOf(SslAuthenticationException.class);
-            assertThat(footprint().beans()).as("one reloader and one bundle").isEqualTo(2);
+            assertThat(Footprint.local().beans())
+                    .as("one reloader and one bundle")
+                    .isEqualTo(2);
             long reloads = Meters.local().successes("key_store");
 
             stores.present(shared.authority.issue());
@@ -124,9 +126,5 @@ class ClientsTest {
 
     private static long window() throws JMException {
         return (Long) JMX.getAttribute(new ObjectName("io.storewatch:type=Reloader,name=\"kafka\""), "RefreshWindowMs");
-    }
-
-    private static Footprint footprint() throws IOException, JMException {
-        return Footprint.of(ProcessHandle.current().pid(), JMX);
     }
 }

@@ -3,6 +3,7 @@ package io.storewatch.kafka;
 import static io.storewatch.fixtures.kafka.StoreFiles.PASSWORD;
 import static io.storewatch.kafka.Factories.OURS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
@@ -11,8 +12,8 @@ import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import io.storewatch.fixtures.kafka.StoreFiles;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.math.BigInteger;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.Provider;
 import java.security.Security;
@@ -54,9 +55,7 @@ class FactoryTest {
     @AfterEach
     void closingReleasesEverything() {
         opened.forEach(ReloadingSslEngineFactory::close);
-        Wait.until(() -> assertThat(
-                        Footprint.of(ProcessHandle.current().pid(), ManagementFactory.getPlatformMBeanServer()))
-                .isEqualTo(Footprint.NONE));
+        Wait.until(() -> assertThat(Footprint.local()).isEqualTo(Footprint.NONE));
     }
 
     @Test
@@ -77,6 +76,52 @@ class FactoryTest {
         closed.close();
 
         rotate(other, authority.issue());
+    }
+
+    @Test
+    void aNewClientGetsAChangeThatRaisedNoEvent() throws Exception {
+        SilentKeyStore silent = new SilentKeyStore(folder.resolve("silent.pem"), first);
+        Map<String, String> settings = Map.of(
+                "ssl.keystore.type",
+                "PEM",
+                "ssl.keystore.location",
+                silent.path().toString());
+        open(settings);
+        Identity renewed = authority.issue();
+
+        silent.present(renewed);
+
+        assertThat(served(open(settings))).isEqualTo(renewed.serial());
+    }
+
+    @Test
+    void aNewClientIsWhoItsFileSaysThoughOpenOnesRefusedIt() throws Exception {
+        ReloadingSslEngineFactory earlier = open(stores.settings());
+        Identity other = authority.leaf().subject("CN=other").issue();
+        stores.present(other);
+
+        ReloadingSslEngineFactory later = open(stores.settings());
+        open(stores.settings());
+
+        assertThat(served(later)).isEqualTo(other.serial());
+        assertThat(served(earlier)).isEqualTo(first.serial());
+        assertThat(Footprint.local().beans()).as("one reloader and two bundles").isEqualTo(3);
+        earlier.close();
+        rotate(later, authority.leaf().subject("CN=other").issue());
+    }
+
+    @Test
+    void aMissingStoreStopsANewClientButNotABrokersNewChannel() throws Exception {
+        Map<String, Object> ofBroker = Factories.parse(OURS, stores.settings());
+        ofBroker.put("node.id", 1);
+        ReloadingSslEngineFactory listener = configure(ofBroker);
+
+        Files.delete(stores.keyStore());
+
+        assertThatThrownBy(() -> open(stores.settings()))
+                .hasMessageContaining(stores.keyStore().toString());
+        assertThat(served(configure(ofBroker))).isEqualTo(first.serial());
+        rotate(listener, authority.issue());
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.storewatch.kafka;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -22,6 +23,10 @@ record Footprint(long threads, long watches, long beans) {
                         .count(),
                 watches(pid).size(),
                 jmx.queryNames(new ObjectName("io.storewatch:*"), null).size());
+    }
+
+    static Footprint local() throws IOException, JMException {
+        return of(ProcessHandle.current().pid(), ManagementFactory.getPlatformMBeanServer());
     }
 
     static boolean isWatched(long pid, Path path) throws IOException {
