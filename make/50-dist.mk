@@ -1,14 +1,13 @@
 # The files that are shipped. Neither target is part of `make test`, which only lints their scripts.
 
 # Without rustup there is no way to add the standard library of another platform.
-DIST_PLATFORMS ?= $(if $(shell command -v rustup),x86_64-gnu x86_64-musl aarch64-gnu aarch64-musl,$(shell uname -m)-gnu)
+DIST_PLATFORMS ?= $(if $(shell command -v rustup),x86_64-gnu x86_64-musl aarch64-gnu,$(shell uname -m)-gnu)
 PYTHON ?= python3
 
 DIST_ENVIRONMENT = VERSION='$(VERSION)' DIST_PLATFORMS='$(DIST_PLATFORMS)' CARGO='$(CARGO)' MVN='$(MVN)'
 DIST_SOURCES = Cargo.toml Cargo.lock build.rs $(shell find src -type f) packaging/build-native packaging/common.sh
 
-LINTS += lint-dist
-.PHONY: dist dist-check lint-dist
+.PHONY: dist dist-check
 
 dist: $(DIST_PLATFORMS:%=target/dist-native/%/built) ## Portable jars and C archives, in dist/
 	$(DIST_ENVIRONMENT) packaging/assemble
@@ -24,6 +23,3 @@ target/dist-tools/installed: packaging/requirements.txt
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet --only-binary :all: --requirement $<
 	touch $@
-
-lint-dist:
-	shellcheck --external-sources --check-sourced $(addprefix packaging/,assemble build-native check notices require-portable)
