@@ -7,18 +7,19 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 
 /**
  * The JVM's bundles, one for each distinct set of settings.
  *
- * <p>None is ever closed. Artemis does not say when an acceptor lets go of its context, and a server that restarts in
- * place, as a backup does at failback, must find the last good stores still here.
+ * <p>One is closed only when its acceptors have all been replaced. Artemis does not say when an acceptor lets go of its
+ * context, and a server that restarts in place, as a backup does at failback, must find the last good stores here.
  */
 final class Bundles {
     private static final String WINDOW = "security.store.refresh.window.ms";
     private static final String EVENTS = "security.store.file.events.enable";
 
-    private static final Map<Settings, Bundle> BUNDLES = new ConcurrentHashMap<>();
+    private static final Map<Settings, Shared> BUNDLES = new ConcurrentHashMap<>();
     /** A lock for each, so that a hung mount holds up its own connections alone. */
     private static final Map<Settings, Object> LOCKS = new ConcurrentHashMap<>();
 
@@ -27,19 +28,40 @@ final class Bundles {
     /** Kept, or each connection of a connector would unpack the native library again. */
     private static String whyNoReloader;
 
+    private record Shared(Bundle bundle, Set<Endpoint> users) {}
+
     private Bundles() {}
 
-    /** Returns the bundle that is already followed for these settings, or null. */
-    static Bundle find(Settings settings) {
-        return BUNDLES.get(settings);
+    static boolean isFollowed(Settings settings) {
+        return BUNDLES.containsKey(settings);
+    }
+
+    /**
+     * Lets go of the stores that this acceptor had before {@code broker.xml} was edited. They would otherwise alert
+     * for ever once their file is deleted or has another password. Artemis stops the old acceptor first, so an address
+     * that is still taken is that of another acceptor, which needs its stores.
+     */
+    static void releaseReplaced(Endpoint acceptor, Settings current) {
+        BUNDLES.forEach((settings, shared) -> {
+            if (settings.equals(current) || !shared.users().contains(acceptor) || !acceptor.isVacant()) {
+                return;
+            }
+            synchronized (LOCKS.get(settings)) {
+                if (shared.users().remove(acceptor) && shared.users().isEmpty()) {
+                    BUNDLES.remove(settings);
+                    close(shared.bundle());
+                }
+            }
+        });
     }
 
     /** Returns the bundle for these settings, or null if they name no store. */
-    static Bundle follow(Settings settings) throws Unwatchable {
+    static Bundle follow(Settings settings, Endpoint user) throws Unwatchable {
         synchronized (LOCKS.computeIfAbsent(settings, unused -> new Object())) {
-            Bundle known = find(settings);
+            Shared known = BUNDLES.get(settings);
             if (known != null) {
-                return known;
+                known.users().add(user);
+                return known.bundle();
             }
             settings.requireHonoured();
             StoreFiles stores = StoreFiles.of(settings);
@@ -55,7 +77,7 @@ final class Bundles {
                         .revocationList(stores.revocations())
                         .lenientStart()
                         .register();
-                BUNDLES.put(settings, bundle);
+                BUNDLES.put(settings, new Shared(bundle, new CopyOnWriteArraySet<>(Set.of(user))));
                 return bundle;
             } catch (StorewatchException e) {
                 NAMES.remove(name);
@@ -83,6 +105,15 @@ final class Bundles {
             }
         }
         return reloader;
+    }
+
+    private static void close(Bundle bundle) {
+        try {
+            bundle.close();
+            NAMES.remove(bundle.name());
+        } catch (StorewatchException e) {
+            Log.LOG.warn("The replaced stores of {} could not be closed.", Log.text(bundle.name()), e);
+        }
     }
 
     private static String property(String name, String form, String expected) throws Unwatchable {

@@ -13,7 +13,7 @@ import org.apache.activemq.artemis.spi.core.remoting.ssl.SSLContextConfig;
 public final class OpenSslWarning implements OpenSSLContextFactory {
     private final OpenSSLContextFactory displaced =
             Factories.displacedBy(OpenSslWarning.class, OpenSSLContextFactory.class);
-    private final Set<String> warned = ConcurrentHashMap.newKeySet();
+    private final Set<Endpoint> warned = ConcurrentHashMap.newKeySet();
 
     /** For the service loader. */
     public OpenSslWarning() {}
@@ -41,7 +41,7 @@ public final class OpenSslWarning implements OpenSSLContextFactory {
     }
 
     private void warn(Map<String, Object> parameters) {
-        String endpoint = Settings.endpoint(parameters);
+        Endpoint endpoint = Endpoint.of(parameters);
         if (warned.add(endpoint)) {
             LOG.warn(
                     "The stores of {} are left to Artemis and are not followed: storewatch cannot honour"

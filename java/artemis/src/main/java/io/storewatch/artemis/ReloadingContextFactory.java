@@ -16,7 +16,9 @@ import org.apache.activemq.artemis.spi.core.remoting.ssl.SSLContextFactory;
 /** Gives each acceptor and connector a context that follows its stores. Artemis finds it as a service. */
 public final class ReloadingContextFactory implements SSLContextFactory {
     private static final String AUTO_RELOAD = "sslAutoReload";
-    /** The connector is the direct caller, so this need only cover this class's own frames. */
+    /** Named, not referred to, because a client has no acceptors. */
+    private static final String ACCEPTOR = NettyConnector.class.getPackageName() + ".NettyAcceptor";
+    /** Each is the direct caller, so this need only cover this class's own frames. */
     private static final int FRAMES = 4;
 
     private final Set<String> warned = ConcurrentHashMap.newKeySet();
@@ -28,17 +30,23 @@ public final class ReloadingContextFactory implements SSLContextFactory {
     @Override
     public SSLContext getSSLContext(SSLContextConfig config, Map<String, Object> parameters) throws Exception {
         Settings settings = Settings.of(config, parameters);
-        Bundle bundle = Bundles.find(settings);
+        boolean acceptor = calledBy(ACCEPTOR);
+        Endpoint user = acceptor ? Endpoint.of(parameters) : Endpoint.CONNECTORS;
+        if (acceptor) {
+            Bundles.releaseReplaced(user, settings);
+        }
+        boolean known = Bundles.isFollowed(settings);
+        Bundle bundle;
+        try {
+            bundle = Bundles.follow(settings, user);
+        } catch (Unwatchable reason) {
+            return leaveToArtemis(config, parameters, reason);
+        }
         if (bundle == null) {
-            try {
-                bundle = Bundles.follow(settings);
-            } catch (Unwatchable reason) {
-                return leaveToArtemis(config, parameters, reason);
-            }
-            if (bundle == null) {
-                return displaced().getSSLContext(config, parameters);
-            }
-        } else if (!calledByConnector()) {
+            return displaced().getSSLContext(config, parameters);
+        }
+        // A connector asks for every connection, on an event loop. An acceptor asks once, before it opens its port.
+        if (known && !calledBy(NettyConnector.class.getName())) {
             refresh(bundle);
         }
         warnOfRivals(parameters);
@@ -56,11 +64,10 @@ public final class ReloadingContextFactory implements SSLContextFactory {
         return Factories.PRIORITY;
     }
 
-    /** A connector asks for every connection, on an event loop. An acceptor asks once, before it opens its port. */
-    private static boolean calledByConnector() {
+    private static boolean calledBy(String className) {
         return StackWalker.getInstance()
                 .walk(frames -> frames.limit(FRAMES)
-                        .anyMatch(frame -> frame.getClassName().startsWith(NettyConnector.class.getName())));
+                        .anyMatch(frame -> frame.getClassName().startsWith(className)));
     }
 
     /** An acceptor opens on what is on disk now, whether or not an event told of it. */
@@ -80,14 +87,14 @@ public final class ReloadingContextFactory implements SSLContextFactory {
         } catch (Exception e) {
             throw new Unwatchable(reason.getMessage() + " Artemis's own factory failed too.", e);
         }
-        warnOnce("The stores of " + Settings.endpoint(parameters) + " are left to Artemis and are not followed: "
+        warnOnce("The stores of " + Endpoint.of(parameters) + " are left to Artemis and are not followed: "
                 + Log.text(reason.getMessage()));
         return context;
     }
 
     private void warnOfRivals(Map<String, Object> parameters) {
         if (Settings.isOn(parameters, AUTO_RELOAD)) {
-            warnOnce(AUTO_RELOAD + " closes " + Settings.endpoint(parameters)
+            warnOnce(AUTO_RELOAD + " closes " + Endpoint.of(parameters)
                     + " for a moment after each change, and storewatch does not need it. Remove it.");
         }
         Class<?> other = displaced().getClass();

@@ -52,13 +52,6 @@ record Settings(Map<String, Object> values) {
         return parameters != null && Boolean.parseBoolean(String.valueOf(parameters.get(name)));
     }
 
-    /** Says in a log which acceptor or connector is meant. */
-    static String endpoint(Map<String, Object> parameters) {
-        Map<String, Object> known = parameters == null ? Map.of() : parameters;
-        return Log.text(known.getOrDefault(TransportConstants.HOST_PROP_NAME, TransportConstants.DEFAULT_HOST) + ":"
-                + known.getOrDefault(TransportConstants.PORT_PROP_NAME, TransportConstants.DEFAULT_PORT));
-    }
-
     String text(String name) {
         return (String) values.get(name);
     }

@@ -93,7 +93,7 @@ public final class StorewatchPlugin implements ActiveMQServerPlugin {
     /** Never throws, because the backup starts without this plug-in whatever its acceptors' settings are. */
     private static void follow(String acceptor, Map<String, Object> parameters) {
         try {
-            Bundles.follow(Settings.of(config(parameters), parameters));
+            Bundles.follow(Settings.of(config(parameters), parameters), Endpoint.of(parameters));
         } catch (Unwatchable | RuntimeException e) {
             LOG.warn(
                     "The stores of the acceptor {} are not followed while the broker waits: {}",

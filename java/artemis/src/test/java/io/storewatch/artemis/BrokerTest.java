@@ -18,10 +18,15 @@ import io.storewatch.fixtures.Meters;
 import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import javax.net.ssl.SSLContext;
 import org.apache.activemq.artemis.api.core.ActiveMQNotConnectedException;
 import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
@@ -107,6 +112,43 @@ class BrokerTest {
                 .reload();
         soon().ignoreExceptionsInstanceOf(IOException.class).until(() -> served(port), FIRST.serial()::equals);
         assertThat(logs.warnings()).anyMatch(line -> line.contains("sslAutoReload closes 127.0.0.1:" + port));
+    }
+
+    @Test
+    void anEditedAcceptorLetsGoOfItsOldStoresAndOfNoOthers() throws Exception {
+        Site edited = new Site(root.resolve("edited"));
+        int port = edited.acceptor(edited.keyStore("before.p12", FIRST.pkcs12(PASSWORD)));
+        String shared = edited.keyStore("shared.p12", FIRST.pkcs12(PASSWORD));
+        edited.acceptor(shared);
+        int sibling = edited.acceptor(shared);
+        edited.write("after.p12", FIRST.pkcs12(PASSWORD));
+        EmbeddedActiveMQ server = Site.start(edited.xml(
+                root.resolve("edited-data"),
+                "<configuration-file-refresh-period>3600000</configuration-file-refresh-period>"));
+        try {
+            Path xml = root.resolve("edited/broker.xml");
+            Files.writeString(
+                    xml,
+                    Files.readString(xml).replace("before.p12", "after.p12").replaceFirst("shared.p12", "after.p12"));
+            server.getActiveMQServer().reloadConfigurationFile();
+            assertThat(bundles()).contains("after.p12", "shared.p12").doesNotContain("before.p12");
+
+            String mistake = "<acceptor name=\"mistake\">tcp://127.0.0.1:" + sibling + "?sslEnabled=true;"
+                    + edited.keyStore("mistake.p12", FIRST.pkcs12(PASSWORD)) + "</acceptor>";
+            Files.writeString(xml, Files.readString(xml).replace("</acceptors>", mistake + "</acceptors>"));
+            assertThatThrownBy(server.getActiveMQServer()::reloadConfigurationFile)
+                    .hasStackTraceContaining("bind");
+
+            Identity rotated = AUTHORITY.issue();
+            long successes = Meters.local().successes("key_store");
+            edited.write("after.p12", rotated.pkcs12(PASSWORD));
+            edited.write("shared.p12", rotated.pkcs12(PASSWORD));
+            soon().until(() -> Meters.local().successes("key_store") >= successes + 2);
+            soon().until(() ->
+                    served(port).equals(rotated.serial()) && served(sibling).equals(rotated.serial()));
+        } finally {
+            server.stop();
+        }
     }
 
     @Test
@@ -230,6 +272,14 @@ class BrokerTest {
         site.write(file, content.apply(rotated));
         soon().until(() -> served(PORTS.get(acceptor)), rotated.serial()::equals);
         return rotated;
+    }
+
+    private static List<String> bundles() throws JMException {
+        return ManagementFactory.getPlatformMBeanServer()
+                .queryNames(new ObjectName("io.storewatch:type=Bundle,*"), null)
+                .stream()
+                .map(name -> ObjectName.unquote(name.getKeyProperty("name")))
+                .toList();
     }
 
     private static byte[] several(Identity chosen) {
