@@ -6,8 +6,9 @@ BENCH_TARGET := java/benchmarks/target
 
 .PHONY: bench build-bench
 
-build-bench: native
-	$(CARGO) bench --locked --bench reload --no-run
+# One call builds both, or each would have the library compiled again.
+build-bench:
+	$(CARGO) build --release --locked --lib --bench reload
 	$(MVN) --quiet -pl benchmarks -am -Dmaven.test.skip package \
 		dependency:build-classpath -Dmdep.outputFile=target/classpath
 

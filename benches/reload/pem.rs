@@ -52,6 +52,10 @@ pub fn run() {
         "under 5 ms",
         tail < Duration::from_millis(5),
     );
+    row(
+        "PEM rotation: 99th percentile of the bare event",
+        millis(percentile(&mut bare, 99)),
+    );
 
     current_generation(&bundle);
     reloader.close().unwrap();

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 
 /** The files of one server. The stores are PKCS12 as the JVM writes it, which is also what keytool writes. */
 record Folder(Path path) {
@@ -30,7 +31,8 @@ record Folder(Path path) {
 
     /** Writes the next key store outside the watched folder, so that the rename is all that a reloader sees. */
     void stage(Identity identity) throws IOException {
-        Files.write(staged(), identity.pkcs12(PASSWORD));
+        // Unless it is synced, ext4 writes the file out inside the rename, and that is no reloader's time.
+        Files.write(staged(), identity.pkcs12(PASSWORD), StandardOpenOption.CREATE, StandardOpenOption.SYNC);
     }
 
     /** Returns the time just before the rename. */
