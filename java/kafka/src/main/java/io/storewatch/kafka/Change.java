@@ -10,7 +10,6 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** A generation in service and the one that is to follow it. */
@@ -41,7 +40,7 @@ final class Change {
         return after;
     }
 
-    /** The certificate of each key, in the order of the aliases. */
+    /** The certificate of each key, in the order of the store, which decides the one that is served. */
     List<X509Certificate> leavesBefore() {
         return leaves(chainsBefore);
     }
@@ -81,7 +80,7 @@ final class Change {
         return certificates;
     }
 
-    private static Set<String> aliases(KeyStore store) throws KeyStoreException {
-        return store == null ? Set.of() : new TreeSet<>(Collections.list(store.aliases()));
+    private static List<String> aliases(KeyStore store) throws KeyStoreException {
+        return store == null ? List.of() : Collections.list(store.aliases());
     }
 }

@@ -20,6 +20,7 @@ import java.security.Security;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -205,18 +206,19 @@ class FactoryTest {
     @Test
     void eachOfSeveralKeysKeepsItsSubject() throws Exception {
         Identity second = authority.leaf().subject("CN=second").issue();
-        presentKeys(Map.of("a", first, "b", second));
+        presentKeys(Map.entry("a", first), Map.entry("b", second));
         ReloadingSslEngineFactory factory = open(stores.settings());
 
-        presentKeys(Map.of("a", second, "b", first));
+        // As in Kafka, the order counts and the aliases do not: it is the order that decides which key is served.
+        presentKeys(Map.entry("b", second), Map.entry("a", first));
         awaitRefusal("the subject would change");
-        presentKeys(Map.of("a", first));
+        presentKeys(Map.entry("a", first));
         awaitRefusal("from 2 to 1");
 
         Identity renewed = authority.leaf().subject("CN=second").issue();
-        presentKeys(Map.of("a", first, "b", renewed));
+        presentKeys(Map.entry("c", first), Map.entry("b", renewed));
         Wait.until(() -> assertThat(factory.keystore().getCertificate("b")).isEqualTo(renewed.certificate()));
-        assertThat(Collections.list(factory.keystore().aliases())).containsExactlyInAnyOrder("a", "b");
+        assertThat(Collections.list(factory.keystore().aliases())).containsExactly("c", "b");
     }
 
     @Test
@@ -286,7 +288,12 @@ class FactoryTest {
         return factory;
     }
 
-    private void presentKeys(Map<String, Identity> keys) {
+    @SafeVarargs
+    private void presentKeys(Map.Entry<String, Identity>... inOrder) {
+        Map<String, Identity> keys = new LinkedHashMap<>();
+        for (Map.Entry<String, Identity> key : inOrder) {
+            keys.put(key.getKey(), key.getValue());
+        }
         Stores.replace(stores.keyStore(), Stores.keyStore("PKCS12", PASSWORD, PASSWORD, keys));
     }
 
