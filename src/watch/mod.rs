@@ -58,16 +58,16 @@ impl Watches {
             names.push(name.to_owned());
             goes_on
         });
-        if let Some((file, inode)) = &file {
-            match self.files.subscribe(follower, file, file, *inode) {
+        // While the path leads nowhere the last file stays watched, or its close could be lost.
+        if let Some((file, inode)) = file {
+            match self.files.subscribe(follower, &file, &file, inode) {
                 // Reading it fails too, and that is reported and retried.
                 Err(Unwatched::Forbidden(_)) => {}
                 attempt => note(attempt),
             }
+            self.files.retain(follower, &[file]);
         }
         self.folders.retain(follower, &names);
-        self.files
-            .retain(follower, file.map(|(file, _)| file).as_slice());
         outcome
     }
 
@@ -158,5 +158,34 @@ impl fmt::Display for Unwatched {
             Self::Stuck => f.write_str("setting a watch does not return. Look for a hung mount"),
             Self::Other(cause) => f.write_str(cause),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_close_is_heard_though_the_path_led_nowhere_meanwhile() {
+        let (sender, changes) = mpsc::channel();
+        let watches = Watches::new(Arc::new(move |_, change| _ = sender.send(change)));
+        let follower = Follower {
+            entry: 1,
+            store: 0,
+            file: 0,
+        };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store");
+        let writer = fs::File::create(&path).unwrap();
+        watches.follow(follower, &path).unwrap();
+
+        fs::rename(&path, folder.path().join("aside")).unwrap();
+        watches.follow(follower, &path).unwrap();
+        drop(writer);
+        let mut heard = std::iter::from_fn(|| changes.recv_timeout(Duration::from_secs(30)).ok());
+        assert!(heard.any(|change| change == Change::Closed));
     }
 }
