@@ -74,6 +74,8 @@ impl Snapshot {
                 needs_settling: content.is_some_and(|content| {
                     !(is_store && store::shows_when_incomplete(&content.bytes))
                 }),
+                is_blank: kind == StoreKind::File
+                    && content.is_some_and(|content| content.bytes.is_empty()),
             }
         };
         self.0.iter().map(sighting).collect()

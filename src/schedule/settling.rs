@@ -7,6 +7,9 @@ use crate::snapshot::Digest;
 
 /// How long content must stay the same when no writer is known to have it open.
 pub(super) const QUIET: Duration = Duration::from_millis(100);
+/// The same for an empty file. Every write in place starts with one, and on a busy disk the
+/// truncation shows long before its event.
+const QUIET_WHILE_EMPTY: Duration = Duration::from_secs(1);
 /// How long it must stay the same under a writer that does not close.
 pub(super) const QUIET_WHILE_OPEN: Duration = Duration::from_secs(10);
 
@@ -36,6 +39,8 @@ pub(crate) struct Sighting {
     pub modified: Option<SystemTime>,
     /// False for formats that show when they are cut short, and for a file that cannot be read.
     pub needs_settling: bool,
+    /// It is empty, and no parser would refuse it for that.
+    pub is_blank: bool,
 }
 
 #[derive(Default)]
@@ -89,12 +94,17 @@ impl Settling {
         // The first read has nothing to fall back on, so it waits for nothing.
         let is_new = self.settled.is_some_and(|settled| settled != seen.digest);
 
-        if is_new && seen.needs_settling && (is_open || !swapped_in) {
+        if is_new && seen.needs_settling && (is_open || seen.is_blank || !swapped_in) {
             let since = match self.waiting {
                 Some((digest, since)) if digest == seen.digest => since,
                 _ => now,
             };
-            let quiet_at = since + if is_open { QUIET_WHILE_OPEN } else { QUIET };
+            let quiet = match (is_open, seen.is_blank) {
+                (true, _) => QUIET_WHILE_OPEN,
+                (false, true) => QUIET_WHILE_EMPTY,
+                (false, false) => QUIET,
+            };
+            let quiet_at = since + quiet;
             if started < quiet_at {
                 self.waiting = Some((seen.digest, since));
                 return Some(quiet_at);

@@ -12,6 +12,8 @@ pub enum Content {
     Good(u32),
     /// The start of a bundle, cut between two blocks. It passes every check.
     Partial(u32),
+    /// An empty watched file, which passes too.
+    Blank,
     Bad(u32),
     /// Good from this many milliseconds on.
     Early(u64),
@@ -144,6 +146,7 @@ impl World {
             inode: exists.then_some(self.inode),
             modified: exists.then_some(self.modified),
             needs_settling: exists && !self.shows_when_incomplete,
+            is_blank: content == Content::Blank,
         };
         let differs = content != self.in_service();
         if self.schedule.on_read(0, &[seen], differs, now) {

@@ -1,4 +1,4 @@
-use super::simulation::Content::{Bad, Early, Good, Partial};
+use super::simulation::Content::{Bad, Blank, Early, Good, Partial};
 use super::simulation::World;
 use super::*;
 
@@ -62,6 +62,21 @@ fn a_rename_does_not_vouch_for_what_is_written_after_it() {
     world.put(Partial(2));
     world.pass(99);
     assert_eq!(world.served, []);
+}
+
+#[test]
+fn an_empty_watched_file_is_believed_only_after_1_s() {
+    let mut world = World::new();
+    world.rename(Good(1));
+    // A truncation within the same tick of the clock, whose event is slow to come.
+    world.put(Blank);
+    world.pass(999);
+    world.write(Good(2));
+    world.close();
+    world.pass(1_001);
+    world.rename(Blank);
+    world.pass(5_000);
+    assert_eq!(world.served, [(1_099, Good(2)), (3_000, Blank)]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use storewatch::{ErrorCode, Level, Reloader, Store};
 
@@ -83,6 +83,17 @@ fn a_writer_is_waited_for_though_its_file_could_not_be_read_at_first() {
         });
         assert_eq!(file.status().generation, 2);
     });
+}
+
+#[test]
+fn an_emptied_watched_file_is_served_but_never_at_once() {
+    let stage = Stage::new();
+    let path = stage.put("users", "admin");
+    let file = stage.reloader.file("users", &path).register().unwrap();
+    let start = Instant::now();
+    replace(&path, "");
+    eventually("the empty list is served", || file.current().is_empty());
+    assert!(start.elapsed() >= Duration::from_secs(1));
 }
 
 #[test]
