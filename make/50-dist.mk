@@ -1,7 +1,7 @@
 # The files that are shipped. Neither target is part of `make test`, which only lints their scripts.
 
 # Without rustup there is no way to add the standard library of another platform.
-DIST_PLATFORMS ?= $(if $(shell command -v rustup),x86_64-gnu x86_64-musl aarch64-gnu,$(shell uname -m)-gnu)
+DIST_PLATFORMS ?= $(if $(shell command -v rustup),x86_64-gnu x86_64-musl aarch64-gnu aarch64-musl,$(shell uname -m)-gnu)
 PYTHON ?= python3
 
 DIST_ENVIRONMENT = VERSION='$(VERSION)' DIST_PLATFORMS='$(DIST_PLATFORMS)' CARGO='$(CARGO)' MVN='$(MVN)'
