@@ -145,15 +145,12 @@ fn combinations(pending: &[Pending]) -> Vec<Vec<&Pending>> {
 }
 
 fn finish_parsing(entry: &Entry, candidate: Candidate) -> Result<Loaded> {
-    let (snapshot, core_error) = match candidate.parse {
+    let (reader, snapshot, core_error) = match candidate.parse {
         Parse::Done(loaded) => return loaded,
-        Parse::ForHost(snapshot, core_error) => (snapshot, core_error),
+        Parse::ForHost(reader, snapshot, core_error) => (reader, snapshot, core_error),
     };
     let Followed { kind, store, .. } = &entry.stores[candidate.store];
-    let mut parsed = match &store.host_reader {
-        Some(reader) => snapshot.parse_with(&*reader.read, *kind, store),
-        None => snapshot.parse(*kind, store),
-    };
+    let mut parsed = snapshot.parse_with(&*reader.read, *kind, store);
     let is_unsupported = |error: &Error| error.code() == ErrorCode::Unsupported;
     match (&mut parsed, core_error) {
         (Ok(contents), Some(error)) if !is_unsupported(&error) => contents.warnings.push(format!(

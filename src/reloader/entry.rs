@@ -34,6 +34,20 @@ impl Entry {
         self.current.get().number() > 0
     }
 
+    /// The stores that are new in the generation, each with its place in this entry.
+    pub fn changed_in<'a>(
+        &self,
+        generation: &'a Generation,
+    ) -> impl Iterator<Item = (usize, &'a Loaded)> {
+        self.stores
+            .iter()
+            .enumerate()
+            .filter_map(|(store, followed)| {
+                let mut changed = generation.changed();
+                Some((store, changed.find(|loaded| loaded.kind == followed.kind)?))
+            })
+    }
+
     pub fn followers(&self) -> Vec<Follower> {
         let of_store = |(store, followed): (usize, &Followed)| {
             (0..followed.store.files().count()).map(move |file| Follower {

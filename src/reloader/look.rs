@@ -11,6 +11,7 @@ use super::state::{Shared, Stage, State};
 use crate::generation::{Loaded, Rules};
 use crate::schedule::Look;
 use crate::snapshot::{Digest, Snapshot};
+use crate::source::HostReader;
 use crate::watch::{Follower, Unwatched};
 use crate::{Error, ErrorCode, Result, guard};
 
@@ -30,7 +31,7 @@ pub(super) struct Candidate {
 pub(super) enum Parse {
     Done(Result<Loaded>),
     /// The host's reader gets these bytes, after the core's refusal if the core tried.
-    ForHost(Snapshot, Option<Error>),
+    ForHost(HostReader, Snapshot, Option<Error>),
 }
 
 impl Shared {
@@ -191,15 +192,12 @@ fn parse(entry: &Entry, store: usize, snapshot: Snapshot) -> Candidate {
     let is_lenient = entry.first_rules == Rules::LenientStart && !entry.is_loaded();
 
     let parse = match host_reader {
-        Some(reader) if reader.always => Parse::ForHost(snapshot, None),
-        _ => match parse_once(followed, &snapshot) {
-            Err(error)
-                if host_reader.is_some()
-                    && (is_lenient || error.code() == ErrorCode::Unsupported) =>
-            {
-                Parse::ForHost(snapshot, Some(error))
+        Some(reader) if reader.always => Parse::ForHost(reader.clone(), snapshot, None),
+        _ => match (parse_once(followed, &snapshot), host_reader) {
+            (Err(error), Some(reader)) if is_lenient || error.code() == ErrorCode::Unsupported => {
+                Parse::ForHost(reader.clone(), snapshot, Some(error))
             }
-            parsed => Parse::Done(parsed),
+            (parsed, _) => Parse::Done(parsed),
         },
     };
     Candidate {

@@ -23,13 +23,7 @@ impl State {
             return;
         };
         let number = generation.number();
-        for (store, followed) in entry.stores.iter().enumerate() {
-            let Some(loaded) = generation
-                .changed()
-                .find(|loaded| loaded.kind == followed.kind)
-            else {
-                continue;
-            };
+        for (store, loaded) in entry.changed_in(generation) {
             slot.schedule.on_in_service(store);
             let mut action = "loaded".to_owned();
             if number > 1 {
@@ -154,13 +148,8 @@ impl State {
     ) {
         let Ok(slot) = self.slot(entry) else { return };
         if slot.callbacks.is_first_failure_on(generation) {
-            for (store, followed) in entry.stores.iter().enumerate() {
-                if let Some(loaded) = generation
-                    .changed()
-                    .find(|loaded| loaded.kind == followed.kind)
-                {
-                    slot.count(store, Outcome::Failure, loaded.digest);
-                }
+            for (store, loaded) in entry.changed_in(generation) {
+                slot.count(store, Outcome::Failure, loaded.digest);
             }
         }
         let message = format_args!(
