@@ -38,6 +38,8 @@
     <slf4j.version>1.7.36</slf4j.version>
     <!-- Further options of a module's test JVM. -->
     <test.jvm.options></test.jvm.options>
+    <!-- Tests on several broker processes run only with the profile deployments or all-tests. -->
+    <test.tags>!deployment</test.tags>
   </properties>
 
   <dependencyManagement>
@@ -101,6 +103,7 @@
             <argLine>-Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput -XX:-DisplayVMOutput
               "-XX:LogFile=${project.build.directory}/jvm-%p.log"
               -XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${test.jvm.options}</argLine>
+            <groups>${test.tags}</groups>
             <useModulePath>false</useModulePath>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
@@ -222,6 +225,18 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <id>deployments</id>
+      <properties>
+        <test.tags>deployment</test.tags>
+      </properties>
+    </profile>
+    <profile>
+      <id>all-tests</id>
+      <properties>
+        <test.tags>any() | none()</test.tags>
+      </properties>
     </profile>
     <profile>
       <id>dist</id>

@@ -3,13 +3,16 @@
 
 BUILDS += build-java
 TESTS += test-java
-.PHONY: build-java test-java lint-java format-java
+.PHONY: build-java test-java test-deployments lint-java format-java
 
 build-java: native
 	$(MVN) --quiet package -Dmaven.test.skip
 
 test-java: native
 	$(MVN) -Plint verify
+
+test-deployments: native ## The tests on several broker processes
+	$(MVN) -Pdeployments verify --projects kafka,activemq,artemis --also-make
 
 lint-java:
 	$(MVN) -Plint package -DskipTests

@@ -8,8 +8,8 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
 use crate::Store;
-use crate::snapshot::Digest;
-use crate::store::StoreKind;
+use crate::material::digest::Digest;
+use crate::material::formats::StoreKind;
 
 /// The totals of this process for one kind of store, over all its reloaders.
 ///

@@ -8,27 +8,53 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a store was refused or a call failed.
 ///
 /// The message names the file, the cause and the remedy. It is one line, and holds no secret.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Error {
     code: ErrorCode,
     message: String,
+    host_cause: Option<u64>,
 }
 
 impl Error {
     /// Control characters are escaped here, so no caller can forget to.
     pub(crate) fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
         let message = crate::text::one_line(&message.to_string());
-        Self { code, message }
+        Self {
+            code,
+            message,
+            host_cause: None,
+        }
     }
 
     /// Puts what the error is about in front of its message.
     pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
-        Self::new(self.code, format_args!("{subject}: {}", self.message))
+        self.recast(self.code, format_args!("{subject}: {}", self.message))
+    }
+
+    /// Another code and message for the same cause.
+    pub(crate) fn recast(&self, code: ErrorCode, message: impl fmt::Display) -> Self {
+        Self::new(code, message).caused_by(self.host_cause)
+    }
+
+    /// Ties it to an exception that the host keeps under this number.
+    pub(crate) fn caused_by(self, host_cause: Option<u64>) -> Self {
+        Self { host_cause, ..self }
+    }
+
+    pub(crate) fn host_cause(&self) -> Option<u64> {
+        self.host_cause
     }
 
     /// The stable code to branch on.
     pub fn code(&self) -> ErrorCode {
         self.code
+    }
+}
+
+/// The same failure is equal to itself, though the host throws a new exception each time.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message) == (other.code, &other.message)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::SystemTime;
 
-use crate::check::{self, Occasion, Stores};
-use crate::store::{self, Input, Password, Source, StoreKind};
+use crate::material::checks::{self, Occasion, Stores};
+use crate::material::formats::{self, Input, Password, Source, StoreKind};
 
 /// Reads the bytes as every kind of store, and checks what was read as one bundle.
 pub fn read_and_check(bytes: &[u8]) {
@@ -17,7 +17,7 @@ pub fn read_and_check(bytes: &[u8]) {
         alias: None,
     };
     let kinds = [KeyStore, TrustStore, RevocationList];
-    let [keys, trusted, lists] = kinds.map(|kind| store::read(kind, &input).ok());
+    let [keys, trusted, lists] = kinds.map(|kind| formats::read(kind, &input).ok());
     let candidate = Stores {
         key_store: keys.as_ref(),
         trust_store: trusted.as_ref(),
@@ -26,10 +26,10 @@ pub fn read_and_check(bytes: &[u8]) {
     let now = SystemTime::now();
     for kind in kinds {
         for in_service in [Stores::default(), candidate] {
-            let _ = check::store(kind, candidate, Occasion::Reload { in_service }, now);
+            let _ = checks::store(kind, candidate, Occasion::Reload { in_service }, now);
         }
     }
-    check::reminders(candidate, now);
+    checks::reminders(candidate, now);
     for entry in trusted.iter().flat_map(|store| &store.trusted) {
         entry.certificate().names();
     }

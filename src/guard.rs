@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::{CallbackResult, Error, ErrorCode, Result};
+use crate::text::sentence;
+use crate::{Error, ErrorCode, Result};
 
 /// Runs code of the library's own that may also fail.
 pub(crate) fn internal<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -21,12 +22,21 @@ pub(crate) fn panics<T>(work: impl FnOnce() -> T) -> Result<T> {
     })
 }
 
-/// Runs a callback of the host, and gives the reason why it failed.
-pub(crate) fn callback(call: impl FnOnce() -> CallbackResult) -> Result<(), String> {
+/// Runs a callback of the host. A failure becomes an error of this code, with the host's reason.
+pub(crate) fn callback(
+    code: ErrorCode,
+    call: impl FnOnce() -> Result<(), Box<dyn std::error::Error + Send + Sync>>,
+) -> Result<()> {
+    let failure = |reason: &str| Error::new(code, sentence(reason));
     // Displaying and dropping the error runs the host's code too.
-    let call = || call().map_err(|error| error.to_string());
+    let call = || {
+        call().map_err(|error| {
+            let host_cause = error.downcast_ref().and_then(Error::host_cause);
+            failure(&error.to_string()).caused_by(host_cause)
+        })
+    };
     panic::catch_unwind(AssertUnwindSafe(call))
-        .unwrap_or_else(|panic| Err(format!("it panicked: {}", reason(&*panic))))
+        .unwrap_or_else(|panic| Err(failure(&format!("it panicked: {}", reason(&*panic)))))
 }
 
 fn reason(panic: &dyn Any) -> &str {

@@ -64,34 +64,30 @@
 //! `c-api`, `cli` and `jni` are on by default, and build the C interface, the command and the Java
 //! bridge. A Rust program needs none of them: set `default-features = false`.
 
-mod check;
 mod counters;
-mod disk;
 mod error;
 #[cfg(feature = "c-api")]
 mod ffi;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod generation;
 mod guard;
 #[cfg(feature = "jni")]
 mod jni;
+mod material;
 mod reloader;
+mod runtime;
 mod schedule;
-mod snapshot;
-mod source;
-mod store;
+mod sys;
 mod text;
 pub mod tls;
-mod watch;
 
 pub use counters::{Counters, Meter, counters};
 pub use error::{Error, ErrorCode, Result};
-pub use generation::{Generation, check};
 pub use log::Level;
+pub use material::formats::{Certificate, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+pub use material::generation::{Generation, check};
 pub use reloader::{
     Bundle, BundleBuilder, CallbackResult, Driver, FileBuilder, ReloadResult, Reloader,
     ReloaderBuilder, Role, Status, Subscription, WatchedFile,
 };
-pub use source::Store;
-pub use store::{Certificate, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+pub use runtime::source::Store;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::wire::Reader;
 use super::{generation, reader};
-use crate::store::Input;
+use crate::material::formats::Input;
 use crate::{Bundle, BundleBuilder, Reloader, Result, Store};
 
 pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<Bundle> {

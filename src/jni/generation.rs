@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Handler;
 use super::wire::Writer;
-use crate::store::Contents;
+use crate::material::formats::Contents;
 use crate::{CallbackResult, Generation, KeyEntry, StoreKind, TrustedEntry};
 
 // How a store of a candidate is sent.

@@ -4,7 +4,7 @@ use zeroize::Zeroizing;
 
 use super::Handler;
 use super::wire::{Reader, Writer};
-use crate::store::{Contents, Input, Password};
+use crate::material::formats::{Contents, Input, Password};
 use crate::{Certificate, KeyEntry, Result, StoreKind, TrustedEntry};
 
 /// With `lenient`, Java also takes the complete blocks of a damaged PEM file.

@@ -16,7 +16,7 @@ use super::roles::Roles;
 use super::state::{Shared, State};
 use super::{Driver, Reloader};
 use crate::schedule::DAY;
-use crate::watch::Watches;
+use crate::sys::watch::Watches;
 use crate::{Error, ErrorCode, Result, counters};
 
 const SHORTEST_WINDOW: Duration = Duration::from_millis(100);

@@ -197,7 +197,7 @@ impl BundleBuilder {
     /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.
     #[cfg(feature = "jni")]
     pub(crate) fn lenient_start(mut self) -> Self {
-        self.0.first_rules = crate::generation::Rules::LenientStart;
+        self.0.first_rules = crate::material::generation::Rules::LenientStart;
         self
     }
 }

@@ -9,7 +9,6 @@ use super::Role;
 use super::entry::{Entry, Id};
 use super::state::{Shared, next_id};
 use crate::schedule::Trigger;
-use crate::text::sentence;
 use crate::{Error, ErrorCode, Generation, Result, guard};
 
 /// What a callback returns. An error or a panic refuses the candidate, or fails the callback.
@@ -158,8 +157,7 @@ impl Shared {
             next = id + 1;
             let call = Arc::clone(call);
             drop(state);
-            guard::callback(|| call(candidate))
-                .map_err(|reason| Error::new(ErrorCode::Rejected, sentence(&reason)))?;
+            guard::callback(ErrorCode::Rejected, || call(candidate))?;
         }
     }
 
@@ -197,14 +195,13 @@ impl Shared {
         state.roles.primary_calls += primary_calls;
         drop(state);
 
-        let outcome = guard::callback(|| call(&generation)).map_err(|reason| {
-            let number = generation.number();
-            let message = format!(
-                "a reload callback failed on generation {number}: {}",
-                sentence(&reason)
-            );
-            Error::new(ErrorCode::CallbackFailed, message)
-        });
+        let outcome =
+            guard::callback(ErrorCode::CallbackFailed, || call(&generation)).map_err(|error| {
+                error.about(format_args!(
+                    "a reload callback failed on generation {}",
+                    generation.number()
+                ))
+            });
         drop(call);
 
         let mut state = self.state.lock();

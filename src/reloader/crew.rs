@@ -13,7 +13,7 @@ use parking_lot::{Condvar, MutexGuard};
 use super::entry::Id;
 use super::state::{Shared, Stage, State};
 use crate::schedule::Change;
-use crate::watch::Follower;
+use crate::sys::watch::Follower;
 use crate::{Error, ErrorCode, Result};
 
 const RESTING_WORKERS: usize = 2;

@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use super::entry::{Entry, Followed};
 use super::look::{Candidate, Findings, Parse};
 use super::state::Shared;
-use crate::check::Refusal;
-use crate::generation::{Generation, Loaded, Rules, refused};
+use crate::material::checks::Refusal;
+use crate::material::formats::StoreKind;
+use crate::material::generation::{Generation, Loaded, Rules, refused};
 use crate::schedule::Trigger;
-use crate::store::StoreKind;
 use crate::{Error, ErrorCode, Result, guard};
 
 /// A parsed candidate, with the place of its store in the entry.

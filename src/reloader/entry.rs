@@ -6,10 +6,10 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::Status;
-use crate::generation::{Current, Generation, Loaded, Rules};
-use crate::snapshot::Digest;
-use crate::store::StoreKind;
-use crate::watch::Follower;
+use crate::material::digest::Digest;
+use crate::material::formats::StoreKind;
+use crate::material::generation::{Current, Generation, Loaded, Rules};
+use crate::sys::watch::Follower;
 use crate::{Result, Store};
 
 pub(super) type Id = u64;

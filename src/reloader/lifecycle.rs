@@ -13,7 +13,7 @@ use super::crew::Job;
 use super::entry::{Entry, Followed, Id, SwapHook};
 use super::report::not_read_in_time;
 use super::state::{Locked, Shared, Slot, Stage, State, closed, next_id};
-use crate::generation::{Current, Rules};
+use crate::material::generation::{Current, Rules};
 use crate::{Error, ErrorCode, Result, Store, StoreKind, guard};
 
 /// How long a close waits for threads and watches to go. One stuck in a read goes when it can.

@@ -8,11 +8,12 @@ use log::Level;
 
 use super::entry::{Entry, Followed, Id};
 use super::state::{Shared, Stage, State};
-use crate::generation::{Loaded, Rules};
+use crate::material::digest::Digest;
+use crate::material::generation::{Loaded, Rules};
+use crate::runtime::snapshot::Snapshot;
+use crate::runtime::source::HostReader;
 use crate::schedule::Look;
-use crate::snapshot::{Digest, Snapshot};
-use crate::source::HostReader;
-use crate::watch::{Follower, Unwatched};
+use crate::sys::watch::{Follower, Unwatched};
 use crate::{Error, ErrorCode, Result, guard};
 
 /// What a look leaves for a host thread to decide.

@@ -7,14 +7,14 @@ use log::Level;
 
 use super::entry::{Entry, Id};
 use super::state::{Stage, State};
-use crate::check::Refusal;
 use crate::counters::Outcome;
-use crate::generation::Generation;
+use crate::material::checks::Refusal;
+use crate::material::digest::Digest;
+use crate::material::formats::{Certificate, Contents, StoreKind};
+use crate::material::generation::Generation;
 use crate::schedule::{Trigger, UNWATCHED_POLL};
-use crate::snapshot::Digest;
-use crate::store::{Certificate, Contents, StoreKind};
+use crate::sys::watch::Unwatched;
 use crate::text::timestamp;
-use crate::watch::Unwatched;
 use crate::{Error, ErrorCode};
 
 impl State {

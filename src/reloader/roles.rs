@@ -10,8 +10,7 @@ use super::entry::{Entry, Id};
 use super::state::Shared;
 use super::{CallbackResult, ReloadResult};
 use crate::schedule::Trigger;
-use crate::text::sentence;
-use crate::{Error, ErrorCode, Result, guard};
+use crate::{ErrorCode, Result, guard};
 
 /// Whether primary-only callbacks run. Stores are followed and checked in both roles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -157,10 +156,8 @@ impl Shared {
         };
         let _call = self.begin_call(&mut state, None);
         drop(state);
-        guard::callback(move || callback(role)).map_err(|reason| {
-            let message = format!("a role callback failed: {}", sentence(&reason));
-            Error::new(ErrorCode::CallbackFailed, message)
-        })
+        guard::callback(ErrorCode::CallbackFailed, move || callback(role))
+            .map_err(|error| error.about("a role callback failed"))
     }
 }
 

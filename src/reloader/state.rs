@@ -15,9 +15,9 @@ use super::host::Host;
 use super::look::Findings;
 use super::roles::Roles;
 use crate::counters::{Outcome, Tally};
+use crate::material::digest::Digest;
 use crate::schedule::Schedule;
-use crate::snapshot::Digest;
-use crate::watch::{Unwatched, Watches};
+use crate::sys::watch::{Unwatched, Watches};
 use crate::{Error, ErrorCode, Result};
 
 pub(super) struct Shared {

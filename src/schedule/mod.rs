@@ -22,7 +22,7 @@ pub(crate) use settling::{Change, Sighting};
 use trouble::Trouble;
 
 use crate::Error;
-use crate::snapshot::Digest;
+use crate::material::digest::Digest;
 
 /// How often reminders repeat, and so the longest time between two looks.
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);

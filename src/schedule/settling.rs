@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::disk::Inode;
-use crate::snapshot::Digest;
+use crate::material::digest::Digest;
+use crate::sys::disk::Inode;
 
 /// How long content must stay the same when no writer is known to have it open.
 pub(super) const QUIET: Duration = Duration::from_millis(100);

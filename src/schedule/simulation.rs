@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{Change, Schedule, Sighting, Ticket, Trigger};
-use crate::disk::Inode;
-use crate::snapshot::Digest;
+use crate::material::digest::Digest;
+use crate::sys::disk::Inode;
 use crate::{Error, ErrorCode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

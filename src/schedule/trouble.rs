@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{DAY, Look};
-use crate::snapshot::Digest;
+use crate::material::digest::Digest;
 use crate::{Error, ErrorCode};
 
 /// A bad state that heals sooner than this is an ordinary rotation caught halfway.

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::Stores;
 use super::lists::group;
-use crate::store::{Certificate, TrustedEntry};
+use crate::material::formats::{Certificate, TrustedEntry};
 
 /// The trust store without what descends from revoked authorities alone. None with none revoked.
 ///

@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use super::events::{self, Subject};
 use super::table::Table;
 use super::{Follower, Sink, Unwatched};
-use crate::disk::Inode;
 use crate::guard;
+use crate::sys::disk::Inode;
 
 /// How long to wait for notify's thread, which a hung mount can hold up.
 const PATIENCE: Duration = Duration::from_secs(1);

@@ -1,27 +1,12 @@
 //! The bytes of one store at one moment. What is checked and served comes from here alone.
 
-use aws_lc_rs::digest::{Context, SHA256};
-
-use crate::disk::{self, FileContent, Inode};
 use crate::guard;
+use crate::material::digest::Digest;
+use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind};
+use crate::runtime::source::{Origin, Part, ReadFn, Secret, Store};
 use crate::schedule::Sighting;
-use crate::source::{Origin, Part, ReadFn, Secret, Store};
-use crate::store::{self, Contents, Input, Password, Source, StoreKind};
+use crate::sys::disk::{self, FileContent, Inode};
 use crate::{Error, Result};
-
-/// Stands for some content, or for one way of being unreadable.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Digest([u8; 32]);
-
-impl Digest {
-    pub fn of<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut context = Context::new(&SHA256);
-        pieces.into_iter().for_each(|piece| context.update(piece));
-        let mut digest = Self::default();
-        digest.0.copy_from_slice(context.finish().as_ref());
-        digest
-    }
-}
 
 /// One read of each file of a store.
 pub(crate) struct Snapshot(Vec<FileRead>);
@@ -59,7 +44,7 @@ impl Snapshot {
     }
 
     pub fn digest(&self) -> Digest {
-        Digest::of(self.0.iter().map(|file| &file.digest.0[..]))
+        Digest::of(self.0.iter().map(|file| file.digest.as_bytes()))
     }
 
     /// What the schedule needs to know of each file.
@@ -72,7 +57,7 @@ impl Snapshot {
                 inode: file.inode,
                 modified: content.map(|content| content.modified),
                 needs_settling: content.is_some_and(|content| {
-                    !(is_store && store::shows_when_incomplete(&content.bytes))
+                    !(is_store && formats::shows_when_incomplete(&content.bytes))
                 }),
                 is_blank: kind == StoreKind::File
                     && content.is_some_and(|content| content.bytes.is_empty()),
@@ -83,7 +68,7 @@ impl Snapshot {
 
     /// Parses these bytes with the core's readers.
     pub fn parse(&self, kind: StoreKind, store: &Store) -> Result<Contents> {
-        self.parse_with(&store::read, kind, store)
+        self.parse_with(&formats::read, kind, store)
     }
 
     pub fn parse_with(&self, read: &ReadFn, kind: StoreKind, store: &Store) -> Result<Contents> {

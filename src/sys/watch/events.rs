@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 
 use super::Follower;
 use super::table::Table;
-use crate::disk::Inode;
 use crate::schedule::Change;
+use crate::sys::disk::Inode;
 
 /// What an inotify instance is for. Each has one mask, so there is one for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

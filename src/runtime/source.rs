@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use zeroize::Zeroizing;
 
-use crate::store::{Contents, Input, StoreKind};
+use crate::material::formats::{Contents, Input, StoreKind};
 use crate::{Error, ErrorCode, Result};
 
 /// Key or trust material: a file to follow, or fixed bytes. The format is told from the content.

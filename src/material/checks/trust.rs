@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Refusal, Review, title};
-use crate::store::{Certificate, listing};
+use crate::material::formats::{Certificate, listing};
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
     let kept: HashSet<_> = review.candidate.trusted().map(Certificate::der).collect();

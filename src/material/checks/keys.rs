@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::SystemTime;
 
 use super::{Refusal, Review, title};
-use crate::store::{Certificate, KeyEntry, Pairing};
+use crate::material::formats::{Certificate, KeyEntry, Pairing};
 use crate::text::timestamp;
 use crate::{Error, ErrorCode};
 

@@ -7,9 +7,10 @@ use std::time::SystemTime;
 
 use arc_swap::ArcSwap;
 
-use crate::check::{self, Occasion, Refusal, Stores};
-use crate::snapshot::{Digest, Snapshot};
-use crate::store::{Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+use crate::material::checks::{self, Occasion, Refusal, Stores};
+use crate::material::digest::Digest;
+use crate::material::formats::{Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+use crate::runtime::snapshot::Snapshot;
 use crate::text::one_line;
 use crate::{Error, Result, Store};
 
@@ -119,7 +120,7 @@ impl Generation {
         let mut warnings = Vec::new();
         for store in changed.iter().filter(|store| store.kind != StoreKind::File) {
             let found =
-                match check::store(store.kind, by_kind(&stores), occasion, SystemTime::now()) {
+                match checks::store(store.kind, by_kind(&stores), occasion, SystemTime::now()) {
                     Ok(found) => found,
                     Err(refusal) if rules == Rules::LenientStart => {
                         vec![format!(
@@ -149,7 +150,7 @@ impl Generation {
         Ok(Self(Arc::new(Inner {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             number: self.number() + 1,
-            pruned_trust: check::anchors::pruned(by_kind(&stores)),
+            pruned_trust: checks::anchors::pruned(by_kind(&stores)),
             stores,
             changed: changed_kinds,
             warnings,
@@ -167,7 +168,7 @@ impl Generation {
 
     /// The warnings that the passing of time has brought.
     pub(crate) fn reminders(&self) -> Vec<String> {
-        check::reminders(by_kind(&self.0.stores), SystemTime::now())
+        checks::reminders(by_kind(&self.0.stores), SystemTime::now())
     }
 }
 

@@ -8,7 +8,7 @@ mod trust;
 use std::fmt;
 use std::time::SystemTime;
 
-use crate::store::{self, Certificate, Contents, KeyEntry, RevocationList, StoreKind};
+use crate::material::formats::{self, Certificate, Contents, KeyEntry, RevocationList, StoreKind};
 use crate::{Error, ErrorCode, text};
 
 /// The stores of a bundle.
@@ -74,7 +74,7 @@ pub(crate) fn store(
     };
     // A store that the host read has not been through our readers.
     if let Some(contents) = contents {
-        store::require_entries(kind, contents)?;
+        formats::require_entries(kind, contents)?;
     }
     let mut review = Review {
         candidate,

@@ -12,8 +12,8 @@ use std::{fmt, fs};
 use channel::Channel;
 use events::Subject;
 
-use crate::disk::{Inode, MAX_LINKS};
 use crate::schedule::Change;
+use crate::sys::disk::{Inode, MAX_LINKS};
 
 /// One file of one store of one bundle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

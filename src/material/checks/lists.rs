@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::time::SystemTime;
 
 use super::{Refusal, Review, title};
-use crate::store::{Certificate, KeyEntry, RevocationList, listing};
+use crate::material::formats::{Certificate, KeyEntry, RevocationList, listing};
 use crate::text::timestamp;
 use crate::{Error, ErrorCode};
 

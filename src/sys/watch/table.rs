@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use super::Follower;
-use crate::disk::Inode;
+use crate::sys::disk::Inode;
 
 #[derive(Default)]
 pub(super) struct Table {

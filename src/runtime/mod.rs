@@ -1,0 +1,4 @@
+//! The lock and the threads, which perform the engine's actions.
+
+pub(crate) mod snapshot;
+pub(crate) mod source;

@@ -1,0 +1,4 @@
+//! The only code that knows the operating system.
+
+pub(crate) mod disk;
+pub(crate) mod watch;
