@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use crate::Store;
 use crate::material::digest::Digest;
 use crate::material::formats::StoreKind;
+use crate::runtime::source::StoreSource;
 
 /// The totals of this process for one kind of store, over all its reloaders.
 ///
@@ -68,7 +68,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn new(kind: StoreKind, store: &Store) -> Self {
+    pub fn new(kind: StoreKind, store: &StoreSource) -> Self {
         let files = store
             .files()
             .map(|(_, path)| Path::to_owned(path))
@@ -244,7 +244,7 @@ mod tests {
 
     #[test]
     fn followers_of_one_file_count_each_change_once() {
-        let store = Store::at("/followed/by/two");
+        let store = crate::Store::at("/followed/by/two").0;
         let [mut first, mut second] = [(); 2].map(|()| Tally::new(StoreKind::KeyStore, &store));
         let [a, b] = [b"a", b"b"].map(|content| Digest::of([&content[..]]));
         let counted = |tally: &Tally| BOOKS.lock().histories[&tally.identity].length;

@@ -64,6 +64,7 @@
 //! `c-api`, `cli` and `jni` are on by default, and build the C interface, the command and the Java
 //! bridge. A Rust program needs none of them: set `default-features = false`.
 
+mod api;
 mod counters;
 mod error;
 #[cfg(feature = "c-api")]
@@ -81,13 +82,14 @@ mod sys;
 mod text;
 pub mod tls;
 
+pub use api::check::check;
+pub use api::store::Store;
 pub use counters::{Counters, Meter, counters};
 pub use error::{Error, ErrorCode, Result};
 pub use log::Level;
 pub use material::formats::{Certificate, KeyEntry, RevocationList, StoreKind, TrustedEntry};
-pub use material::generation::{Generation, check};
+pub use material::generation::Generation;
 pub use reloader::{
     Bundle, BundleBuilder, CallbackResult, Driver, FileBuilder, ReloadResult, Reloader,
     ReloaderBuilder, Role, Status, Subscription, WatchedFile,
 };
-pub use runtime::source::Store;

@@ -5,14 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
-use arc_swap::ArcSwap;
-
 use crate::material::checks::{self, Occasion, Refusal, Stores};
 use crate::material::digest::Digest;
 use crate::material::formats::{Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
-use crate::runtime::snapshot::Snapshot;
 use crate::text::one_line;
-use crate::{Error, Result, Store};
+use crate::{Error, Result};
 
 /// The keys, authorities and revocation lists that a bundle served at one time.
 ///
@@ -100,7 +97,12 @@ impl Generation {
     }
 
     /// Checks the `changed` stores beside the rest of this generation, and gives its successor.
-    pub(crate) fn propose(&self, changed: &[&Loaded], rules: Rules) -> Result<Self, Refusal> {
+    pub(crate) fn propose(
+        &self,
+        changed: &[&Loaded],
+        rules: Rules,
+        now: SystemTime,
+    ) -> Result<Self, Refusal> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
         let changed_kinds: Vec<_> = changed.iter().map(|store| store.kind).collect();
@@ -119,22 +121,21 @@ impl Generation {
 
         let mut warnings = Vec::new();
         for store in changed.iter().filter(|store| store.kind != StoreKind::File) {
-            let found =
-                match checks::store(store.kind, by_kind(&stores), occasion, SystemTime::now()) {
-                    Ok(found) => found,
-                    Err(refusal) if rules == Rules::LenientStart => {
-                        vec![format!(
-                            "{} It is served for now; a reload would refuse it.",
-                            refusal.error
-                        )]
-                    }
-                    Err(refusal) => {
-                        return Err(Refusal {
-                            error: refused(&store.label, refusal.error),
-                            ..refusal
-                        });
-                    }
-                };
+            let found = match checks::store(store.kind, by_kind(&stores), occasion, now) {
+                Ok(found) => found,
+                Err(refusal) if rules == Rules::LenientStart => {
+                    vec![format!(
+                        "{} It is served for now; a reload would refuse it.",
+                        refusal.error
+                    )]
+                }
+                Err(refusal) => {
+                    return Err(Refusal {
+                        error: refused(&store.label, refusal.error),
+                        ..refusal
+                    });
+                }
+            };
             warnings.extend(found.iter().map(|warning| store.warning(warning)));
         }
         for store in changed {
@@ -158,8 +159,8 @@ impl Generation {
     }
 
     /// Adds the reminders to the warnings, for a caller that has no log to find them in.
-    fn with_reminders(mut self) -> Self {
-        let reminders = self.reminders();
+    pub(crate) fn with_reminders(mut self, now: SystemTime) -> Self {
+        let reminders = self.reminders(now);
         if let Some(inner) = Arc::get_mut(&mut self.0) {
             inner.warnings.extend(reminders);
         }
@@ -167,8 +168,8 @@ impl Generation {
     }
 
     /// The warnings that the passing of time has brought.
-    pub(crate) fn reminders(&self) -> Vec<String> {
-        checks::reminders(by_kind(&self.0.stores), SystemTime::now())
+    pub(crate) fn reminders(&self, now: SystemTime) -> Vec<String> {
+        checks::reminders(by_kind(&self.0.stores), now)
     }
 }
 
@@ -180,40 +181,6 @@ impl fmt::Debug for Generation {
             .field("stores", &stores)
             .finish_non_exhaustive()
     }
-}
-
-/// Reads and checks stores once, as a reload would, without watching them.
-///
-/// # Errors
-///
-/// The first refusal, which names its file.
-pub fn check(
-    key_store: Option<Store>,
-    trust_store: Option<Store>,
-    revocation_list: Option<Store>,
-) -> Result<Generation> {
-    let mut loaded = Vec::new();
-    for (kind, store) in [
-        (StoreKind::KeyStore, key_store),
-        (StoreKind::TrustStore, trust_store),
-        (StoreKind::RevocationList, revocation_list),
-    ] {
-        let Some(store) = store else { continue };
-        let snapshot = Snapshot::take(&store);
-        loaded.push(Loaded::new(
-            kind,
-            &store,
-            snapshot.digest(),
-            snapshot.parse(kind, &store),
-        )?);
-    }
-    let all: Vec<_> = loaded.iter().collect();
-    crate::guard::internal(|| {
-        Generation::empty()
-            .propose(&all, Rules::Reload)
-            .map(Generation::with_reminders)
-            .map_err(|refusal| refusal.error)
-    })
 }
 
 /// How strictly a candidate is checked.
@@ -238,11 +205,10 @@ pub(crate) struct Loaded {
 impl Loaded {
     pub fn new(
         kind: StoreKind,
-        store: &Store,
+        label: String,
         digest: Digest,
         parsed: Result<Contents>,
     ) -> Result<Self> {
-        let label = store.label(kind);
         match parsed {
             Ok(contents) => Ok(Self {
                 kind,
@@ -274,19 +240,5 @@ fn by_kind(stores: &[Loaded]) -> Stores<'_> {
         key_store: find(StoreKind::KeyStore),
         trust_store: find(StoreKind::TrustStore),
         revocation_list: find(StoreKind::RevocationList),
-    }
-}
-
-/// The generation in service. Taking it needs no lock.
-#[derive(Default)]
-pub(crate) struct Current(ArcSwap<Inner>);
-
-impl Current {
-    pub fn get(&self) -> Generation {
-        Generation(self.0.load_full())
-    }
-
-    pub fn set(&self, generation: &Generation) {
-        self.0.store(Arc::clone(&generation.0));
     }
 }

@@ -12,8 +12,7 @@ use parking_lot::{Condvar, MutexGuard};
 
 use super::entry::Id;
 use super::state::{Shared, Stage, State};
-use crate::schedule::Change;
-use crate::sys::watch::Follower;
+use crate::sys::watch::{Change, Follower};
 use crate::{Error, ErrorCode, Result};
 
 const RESTING_WORKERS: usize = 2;
@@ -23,7 +22,7 @@ const STUCK_AFTER: Duration = Duration::from_millis(50);
 pub(super) enum Job {
     Look(Id),
     /// Removes the watches of closed entries.
-    Release(Vec<Follower>),
+    Release(Vec<Id>),
 }
 
 pub(super) struct Crew {
@@ -149,8 +148,13 @@ impl State {
         }
         for follower in followers {
             if let Some(slot) = self.slots.get_mut(&follower.entry) {
-                slot.schedule
-                    .on_event(follower.store, follower.file, change, now);
+                for (store, followed) in slot.entry.stores.iter().enumerate() {
+                    for (file, (_, path)) in followed.store.files().enumerate() {
+                        if *path == *follower.path {
+                            slot.schedule.on_event(store, file, change, now);
+                        }
+                    }
+                }
                 self.advance(follower.entry);
             }
         }

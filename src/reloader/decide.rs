@@ -100,7 +100,12 @@ impl Shared {
                 .collect::<Vec<_>>()
                 .join(" with "),
         };
-        let checked = guard::panics(|| entry.current.get().propose(stores, rules));
+        let checked = guard::panics(|| {
+            entry
+                .current
+                .get()
+                .propose(stores, rules, std::time::SystemTime::now())
+        });
         let generation = checked.map_err(|error| refused(&subject(), error))??;
         self.validate(entry, &generation)
             .map_err(|error| refused(&subject(), error))?;
@@ -162,5 +167,5 @@ fn finish_parsing(entry: &Entry, candidate: Candidate) -> Result<Loaded> {
         }
         _ => {}
     }
-    Loaded::new(*kind, store, candidate.digest, parsed)
+    Loaded::new(*kind, store.label(*kind), candidate.digest, parsed)
 }

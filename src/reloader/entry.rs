@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use super::Status;
 use crate::material::digest::Digest;
 use crate::material::formats::StoreKind;
-use crate::material::generation::{Current, Generation, Loaded, Rules};
-use crate::sys::watch::Follower;
+use crate::material::generation::{Generation, Loaded, Rules};
+use crate::runtime::current::Current;
+use crate::runtime::source::StoreSource;
 use crate::{Result, Store};
 
 pub(super) type Id = u64;
@@ -47,22 +48,11 @@ impl Entry {
                 Some((store, changed.find(|loaded| loaded.kind == followed.kind)?))
             })
     }
-
-    pub fn followers(&self) -> Vec<Follower> {
-        let of_store = |(store, followed): (usize, &Followed)| {
-            (0..followed.store.files().count()).map(move |file| Follower {
-                entry: self.id,
-                store,
-                file,
-            })
-        };
-        self.stores.iter().enumerate().flat_map(of_store).collect()
-    }
 }
 
 pub(super) struct Followed {
     pub kind: StoreKind,
-    pub store: Store,
+    pub store: StoreSource,
     /// The last parse of content that is not in service, so that a retry derives no key again.
     pub parsed: Mutex<Option<(Digest, Result<Loaded>)>>,
 }
@@ -71,7 +61,7 @@ impl Followed {
     pub fn new(kind: StoreKind, store: Store) -> Result<Self> {
         Ok(Self {
             kind,
-            store: store.anchored(kind)?,
+            store: store.0.anchored(kind)?,
             parsed: Mutex::new(None),
         })
     }

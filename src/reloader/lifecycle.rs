@@ -13,7 +13,8 @@ use super::crew::Job;
 use super::entry::{Entry, Followed, Id, SwapHook};
 use super::report::not_read_in_time;
 use super::state::{Locked, Shared, Slot, Stage, State, closed, next_id};
-use crate::material::generation::{Current, Rules};
+use crate::material::generation::Rules;
+use crate::runtime::current::Current;
 use crate::{Error, ErrorCode, Result, Store, StoreKind, guard};
 
 /// How long a close waits for threads and watches to go. One stuck in a read goes when it can.
@@ -77,7 +78,7 @@ impl Registration {
             stores: stores.collect::<Result<_>>()?,
             first_rules: self.first_rules,
             on_swap: self.on_swap,
-            current: Current::default(),
+            current: Current::new(),
             reading: AtomicUsize::new(0),
             status_at_close: OnceCell::new(),
         });
@@ -217,10 +218,7 @@ impl State {
         }
         if !slots.is_empty() {
             self.crew.push(Job::Release(
-                slots
-                    .iter()
-                    .flat_map(|slot| slot.entry.followers())
-                    .collect(),
+                slots.iter().map(|slot| slot.entry.id).collect(),
             ));
         }
         if self.slots.is_empty() {

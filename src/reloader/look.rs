@@ -13,7 +13,7 @@ use crate::material::generation::{Loaded, Rules};
 use crate::runtime::snapshot::Snapshot;
 use crate::runtime::source::HostReader;
 use crate::schedule::Look;
-use crate::sys::watch::{Follower, Unwatched};
+use crate::sys::watch::Unwatched;
 use crate::{Error, ErrorCode, Result, guard};
 
 /// What a look leaves for a host thread to decide.
@@ -71,7 +71,7 @@ impl Shared {
         let Some(slot) = state.slots.get_mut(&id) else {
             // It was closed meanwhile, maybe before this look set its watches.
             drop(guard);
-            return self.forget(&entry.followers());
+            return self.forget(&[id]);
         };
         state.crew.set_timer(id, None);
         let generation = entry.current.get();
@@ -89,15 +89,15 @@ impl Shared {
     }
 
     pub fn end_look(&self, entry: &Entry) {
-        let reminders = entry.current.get().reminders();
+        let reminders = entry.current.get().reminders(std::time::SystemTime::now());
         self.state.lock().end_look(entry, reminders);
         self.progress.notify_all();
     }
 
-    pub fn forget(&self, followers: &[Follower]) {
+    pub fn forget(&self, entries: &[Id]) {
         if let Some(watches) = &self.watches {
             // notify panics on being dropped if its thread has died.
-            let _ = guard::panics(|| watches.forget(followers));
+            let _ = guard::panics(|| entries.iter().for_each(|id| watches.forget(*id)));
         }
     }
 
@@ -116,18 +116,14 @@ impl Shared {
     /// Sets the watches for all the entry's files. Gives the first reason why some are missing.
     fn follow(&self, entry: &Entry) -> Option<Unwatched> {
         let watches = self.watches.as_ref()?;
-        let paths = entry
-            .stores
-            .iter()
-            .flat_map(|followed| followed.store.files());
-        let outcomes = entry
-            .followers()
-            .into_iter()
-            .zip(paths)
-            .map(|(follower, (_, path))| {
-                entry.reading.store(follower.store, Ordering::Relaxed);
-                watches.follow(follower, path)
-            });
+        let stores = entry.stores.iter().enumerate();
+        let outcomes = stores.flat_map(|(store, followed)| {
+            entry.reading.store(store, Ordering::Relaxed);
+            followed
+                .store
+                .files()
+                .map(|(_, path)| watches.follow(entry.id, path))
+        });
         outcomes.fold(Ok(()), Result::and).err()
     }
 
@@ -221,7 +217,12 @@ fn parse_once(followed: &Followed, snapshot: &Snapshot) -> Result<Loaded> {
         .filter(|(known, _)| *known == digest && snapshot.is_readable());
     let loaded = match known {
         Some((_, loaded)) => loaded,
-        None => Loaded::new(*kind, store, digest, snapshot.parse(*kind, store)),
+        None => Loaded::new(
+            *kind,
+            store.label(*kind),
+            digest,
+            snapshot.parse(*kind, store),
+        ),
     };
     *parsed.lock() = Some((digest, loaded.clone()));
     loaded

@@ -3,7 +3,7 @@
 use crate::guard;
 use crate::material::digest::Digest;
 use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind};
-use crate::runtime::source::{Origin, Part, ReadFn, Secret, Store};
+use crate::runtime::source::{Origin, Part, ReadFn, Secret, StoreSource};
 use crate::schedule::Sighting;
 use crate::sys::disk::{self, FileContent, Inode};
 use crate::{Error, Result};
@@ -20,7 +20,7 @@ struct FileRead {
 }
 
 impl Snapshot {
-    pub fn take(store: &Store) -> Self {
+    pub fn take(store: &StoreSource) -> Self {
         let files = store.files().map(|(part, path)| {
             let content = disk::read(path);
             let digest = match &content {
@@ -67,11 +67,16 @@ impl Snapshot {
     }
 
     /// Parses these bytes with the core's readers.
-    pub fn parse(&self, kind: StoreKind, store: &Store) -> Result<Contents> {
+    pub fn parse(&self, kind: StoreKind, store: &StoreSource) -> Result<Contents> {
         self.parse_with(&formats::read, kind, store)
     }
 
-    pub fn parse_with(&self, read: &ReadFn, kind: StoreKind, store: &Store) -> Result<Contents> {
+    pub fn parse_with(
+        &self,
+        read: &ReadFn,
+        kind: StoreKind,
+        store: &StoreSource,
+    ) -> Result<Contents> {
         let input = self.input(store)?;
         let mut contents = guard::internal(|| read(kind, &input))?;
         contents.warnings.extend(self.mount_warnings());
@@ -83,7 +88,7 @@ impl Snapshot {
         self.0.iter().all(|file| file.content.is_ok())
     }
 
-    fn input<'a>(&'a self, store: &'a Store) -> Result<Input<'a>> {
+    fn input<'a>(&'a self, store: &'a StoreSource) -> Result<Input<'a>> {
         let password = |secret: &'a Option<Secret>, part| match secret {
             Some(Secret::Value(text)) => Ok(Some(Password::Value(text))),
             _ => Ok::<_, Error>(self.source(part)?.map(Password::File)),

@@ -18,11 +18,12 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use settling::Settling;
-pub(crate) use settling::{Change, Sighting};
+pub(crate) use settling::Sighting;
 use trouble::Trouble;
 
 use crate::Error;
 use crate::material::digest::Digest;
+use crate::sys::watch::Change;
 
 /// How often reminders repeat, and so the longest time between two looks.
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);

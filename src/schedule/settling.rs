@@ -4,6 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::material::digest::Digest;
 use crate::sys::disk::Inode;
+use crate::sys::watch::Change;
 
 /// How long content must stay the same when no writer is known to have it open.
 pub(super) const QUIET: Duration = Duration::from_millis(100);
@@ -12,24 +13,6 @@ pub(super) const QUIET: Duration = Duration::from_millis(100);
 const QUIET_WHILE_EMPTY: Duration = Duration::from_secs(1);
 /// How long it must stay the same under a writer that does not close.
 pub(super) const QUIET_WHILE_OPEN: Duration = Duration::from_secs(10);
-
-/// What a file event says about a followed path.
-///
-/// A folder reports that a file was created and closed, and the file itself that it was written
-/// and closed. The two arrive in no common order, so each close only ends its own kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Change {
-    /// A finished file, folder or link took the place of a name in the path, at this time.
-    Swapped(SystemTime),
-    Created(Inode),
-    ClosedInFolder,
-    Written(Inode),
-    Closed,
-    /// Anything else, such as a removal or new permissions.
-    Touched,
-    /// Events were lost, so anything may have happened.
-    Unknown,
-}
 
 /// What one read of a file found.
 #[derive(Clone, Copy, Debug)]

@@ -44,7 +44,7 @@ impl Channel {
     /// Has events about `path` sent to the follower, through a watch on `watched`.
     pub fn subscribe(
         &self,
-        follower: Follower,
+        follower: &Follower,
         path: &Path,
         watched: &Path,
         inode: Inode,
@@ -79,7 +79,7 @@ impl Channel {
     }
 
     /// Ends the follower's subscriptions, except for the `kept` paths.
-    pub fn retain(&self, follower: Follower, kept: &[PathBuf]) {
+    pub fn retain(&self, follower: &Follower, kept: &[PathBuf]) {
         let mut instance = self.instance.try_lock_for(PATIENCE);
         let unneeded = self.table.lock().retain(follower, kept);
         if let Some(Some(instance)) = instance.as_deref_mut() {
@@ -88,6 +88,10 @@ impl Channel {
                 let _ = instance.watcher.unwatch(&path);
             }
         }
+    }
+
+    pub fn followers(&self) -> Vec<Follower> {
+        self.table.lock().all_followers()
     }
 
     /// Ends the instance and its thread if nobody follows anything.

@@ -9,9 +9,8 @@ use notify::event::{ModifyKind, RenameMode};
 use notify::{Event, EventKind, EventKindMask};
 use parking_lot::Mutex;
 
-use super::Follower;
 use super::table::Table;
-use crate::schedule::Change;
+use super::{Change, Follower};
 use crate::sys::disk::Inode;
 
 /// What an inotify instance is for. Each has one mask, so there is one for each.

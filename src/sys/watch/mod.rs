@@ -7,20 +7,38 @@ mod table;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 use std::{fmt, fs};
 
 use channel::Channel;
 use events::Subject;
 
-use crate::schedule::Change;
 use crate::sys::disk::{Inode, MAX_LINKS};
 
-/// One file of one store of one bundle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a file event says about a followed path.
+///
+/// A folder reports that a file was created and closed, and the file itself that it was written
+/// and closed. The two arrive in no common order, so each close only ends its own kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    /// A finished file, folder or link took the place of a name in the path, at this time.
+    Swapped(SystemTime),
+    Created(Inode),
+    ClosedInFolder,
+    Written(Inode),
+    Closed,
+    /// Anything else, such as a removal or new permissions.
+    Touched,
+    /// Events were lost, so anything may have happened.
+    Unknown,
+}
+
+/// One followed path of one bundle or watched file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Follower {
     pub entry: u64,
-    pub store: usize,
-    pub file: usize,
+    /// As it was given to [`Watches::follow`].
+    pub path: Arc<Path>,
 }
 
 /// Takes each change, on notify's threads. It must not call back into [`Watches`].
@@ -41,7 +59,11 @@ impl Watches {
 
     /// Watches every name that the absolute `path` now goes through, and the file at its end.
     /// After an error, some changes will not be heard.
-    pub fn follow(&self, follower: Follower, path: &Path) -> Result<(), Unwatched> {
+    pub fn follow(&self, entry: u64, path: &Path) -> Result<(), Unwatched> {
+        let follower = &Follower {
+            entry,
+            path: path.into(),
+        };
         let mut names = Vec::new();
         let mut outcome = Ok(());
         let mut note = |attempt| {
@@ -71,13 +93,20 @@ impl Watches {
         outcome
     }
 
-    pub fn forget(&self, followers: &[Follower]) {
+    /// Stops following the entry's paths, except for the `kept` ones.
+    pub fn retain(&self, entry: u64, kept: &[PathBuf]) {
         for channel in [&self.folders, &self.files] {
-            followers
-                .iter()
-                .for_each(|follower| channel.retain(*follower, &[]));
+            for follower in channel.followers() {
+                if follower.entry == entry && !kept.iter().any(|path| **path == *follower.path) {
+                    channel.retain(&follower, &[]);
+                }
+            }
             channel.stop_if_unused();
         }
+    }
+
+    pub fn forget(&self, entry: u64) {
+        self.retain(entry, &[]);
     }
 }
 
@@ -172,18 +201,13 @@ mod tests {
     fn a_close_is_heard_though_the_path_led_nowhere_meanwhile() {
         let (sender, changes) = mpsc::channel();
         let watches = Watches::new(Arc::new(move |_, change| _ = sender.send(change)));
-        let follower = Follower {
-            entry: 1,
-            store: 0,
-            file: 0,
-        };
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store");
         let writer = fs::File::create(&path).unwrap();
-        watches.follow(follower, &path).unwrap();
+        watches.follow(1, &path).unwrap();
 
         fs::rename(&path, folder.path().join("aside")).unwrap();
-        watches.follow(follower, &path).unwrap();
+        watches.follow(1, &path).unwrap();
         drop(writer);
         let mut heard = std::iter::from_fn(|| changes.recv_timeout(Duration::from_secs(30)).ok());
         assert!(heard.any(|change| change == Change::Closed));

@@ -20,25 +20,25 @@ pub(super) struct Table {
 
 impl Table {
     /// Sends events about `path`, which a watch on `watched` reports, to the follower.
-    pub fn route(&mut self, follower: Follower, path: &Path, watched: &Path) {
-        let routes = self.routes.entry(follower).or_default();
+    pub fn route(&mut self, follower: &Follower, path: &Path, watched: &Path) {
+        let routes = self.routes.entry(follower.clone()).or_default();
         if !routes.contains_key(path) {
             routes.insert(path.to_owned(), watched.to_owned());
             self.followers
                 .entry(path.to_owned())
                 .or_default()
-                .insert(follower);
+                .insert(follower.clone());
             *self.needed.entry(watched.to_owned()).or_default() += 1;
         }
     }
 
     /// Ends the follower's routes except for `kept`. Gives the watches that nobody needs now.
-    pub fn retain(&mut self, follower: Follower, kept: &[PathBuf]) -> Vec<PathBuf> {
-        let mut routes = self.routes.remove(&follower).unwrap_or_default();
+    pub fn retain(&mut self, follower: &Follower, kept: &[PathBuf]) -> Vec<PathBuf> {
+        let mut routes = self.routes.remove(follower).unwrap_or_default();
         let mut unneeded = Vec::new();
         for (path, watched) in routes.extract_if(|path, _| !kept.contains(path)) {
             if let Some(followers) = self.followers.get_mut(&path) {
-                followers.remove(&follower);
+                followers.remove(follower);
                 if followers.is_empty() {
                     self.followers.remove(&path);
                 }
@@ -53,17 +53,17 @@ impl Table {
             }
         }
         if !routes.is_empty() {
-            self.routes.insert(follower, routes);
+            self.routes.insert(follower.clone(), routes);
         }
         unneeded
     }
 
     pub fn followers_of(&self, path: &Path) -> Option<Vec<Follower>> {
-        Some(self.followers.get(path)?.iter().copied().collect())
+        Some(self.followers.get(path)?.iter().cloned().collect())
     }
 
     pub fn all_followers(&self) -> Vec<Follower> {
-        self.routes.keys().copied().collect()
+        self.routes.keys().cloned().collect()
     }
 
     pub fn is_empty(&self) -> bool {
