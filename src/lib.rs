@@ -74,6 +74,7 @@ pub mod fuzzing;
 mod guard;
 #[cfg(feature = "jni")]
 mod jni;
+mod key_text;
 mod material;
 mod reloader;
 mod runtime;

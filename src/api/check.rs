@@ -25,6 +25,7 @@ pub fn check(
         (StoreKind::RevocationList, revocation_list),
     ] {
         let Some(Store(store)) = store else { continue };
+        store.refuse_key_text(kind)?;
         let snapshot = Snapshot::take(&store);
         loaded.push(Loaded::new(
             kind,

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 pub(crate) struct Snapshot(Vec<FileRead>);
 
 struct FileRead {
+    /// The place of its source in the store.
+    source: usize,
     part: Part,
     name: String,
     digest: Digest,
@@ -21,7 +23,9 @@ struct FileRead {
 
 impl Snapshot {
     pub fn take(store: &StoreSource) -> Self {
-        let files = store.files().map(|(part, path)| {
+        let sources = store.sources().enumerate();
+        let files = sources.flat_map(|(at, source)| source.own_files().map(move |file| (at, file)));
+        let files = files.map(|(source, (part, path))| {
             let content = disk::read(path);
             let digest = match &content {
                 Ok(content) => Digest::of([b"+", &content.bytes[..]]),
@@ -33,6 +37,7 @@ impl Snapshot {
                 Err(_) => Inode::at(path),
             };
             FileRead {
+                source,
                 part,
                 name: path.display().to_string(),
                 digest,
@@ -77,8 +82,16 @@ impl Snapshot {
         kind: StoreKind,
         store: &StoreSource,
     ) -> Result<Contents> {
-        let input = self.input(store)?;
-        let mut contents = guard::internal(|| read(kind, &input))?;
+        let mut contents = guard::internal(|| read(kind, &self.input(0, store)?))?;
+        for (at, source) in store.sources().enumerate().skip(1) {
+            let more = guard::internal(|| formats::read(kind, &self.input(at, source)?));
+            let more = more.map_err(|error| error.about(source.name()))?;
+            contents.keys.extend(more.keys);
+            contents.trusted.extend(more.trusted);
+            contents.lists.extend(more.lists);
+            contents.warnings.extend(more.warnings);
+            contents.host_token = None;
+        }
         contents.warnings.extend(self.mount_warnings());
         Ok(contents)
     }
@@ -88,29 +101,32 @@ impl Snapshot {
         self.0.iter().all(|file| file.content.is_ok())
     }
 
-    fn input<'a>(&'a self, store: &'a StoreSource) -> Result<Input<'a>> {
+    fn input<'a>(&'a self, at: usize, store: &'a StoreSource) -> Result<Input<'a>> {
         let password = |secret: &'a Option<Secret>, part| match secret {
             Some(Secret::Value(text)) => Ok(Some(Password::Value(text))),
-            _ => Ok::<_, Error>(self.source(part)?.map(Password::File)),
+            _ => Ok::<_, Error>(self.source(at, part)?.map(Password::File)),
         };
         let fixed = match &store.origin {
             Origin::Bytes(bytes) => &bytes[..],
-            Origin::File(_) => &[],
+            Origin::Path(_) => &[],
         };
         Ok(Input {
-            store: self.source(Part::Store)?.unwrap_or(Source {
+            store: self.source(at, Part::Store)?.unwrap_or(Source {
                 name: "in memory",
                 bytes: fixed,
             }),
-            key_file: self.source(Part::Key)?,
+            key_file: self.source(at, Part::Key)?,
             password: password(&store.password, Part::Password)?,
             key_password: password(&store.key_password, Part::KeyPassword)?,
             alias: store.alias.as_deref(),
         })
     }
 
-    fn source(&self, part: Part) -> Result<Option<Source<'_>>> {
-        let Some(FileRead { name, content, .. }) = self.0.iter().find(|file| file.part == part)
+    fn source(&self, at: usize, part: Part) -> Result<Option<Source<'_>>> {
+        let Some(FileRead { name, content, .. }) = self
+            .0
+            .iter()
+            .find(|file| (file.source, file.part) == (at, part))
         else {
             return Ok(None);
         };

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{iter, mem};
 
 use zeroize::Zeroizing;
 
 use crate::material::formats::{Contents, Input, StoreKind};
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result, key_text};
 
-/// What a [`Store`](crate::Store) describes.
+/// What a [`Store`](crate::Store) describes: its first source, and any others.
 #[derive(Clone)]
 pub(crate) struct StoreSource {
     pub origin: Origin,
@@ -17,6 +18,8 @@ pub(crate) struct StoreSource {
     pub key_password: Option<Secret>,
     pub alias: Option<String>,
     pub host_reader: Option<HostReader>,
+    /// These have no others of their own.
+    others: Vec<Self>,
 }
 
 impl StoreSource {
@@ -28,19 +31,36 @@ impl StoreSource {
             key_password: None,
             alias: None,
             host_reader: None,
+            others: Vec::new(),
         }
     }
 
-    /// The store's own file.
+    pub fn add(&mut self, mut other: Self) {
+        let rest = mem::take(&mut other.others);
+        self.others.push(other);
+        self.others.extend(rest);
+    }
+
+    /// This source and the others, in the order given.
+    pub fn sources(&self) -> impl Iterator<Item = &Self> {
+        iter::once(self).chain(&self.others)
+    }
+
+    /// The file or folder of this source.
     pub fn path(&self) -> Option<&Path> {
         match &self.origin {
-            Origin::File(path) => Some(path),
+            Origin::Path(path) => Some(path),
             Origin::Bytes(_) => None,
         }
     }
 
-    /// Every file that makes up the store, each with its part in it.
+    /// Every path of every source, each with its part in it.
     pub fn files(&self) -> impl Iterator<Item = (Part, &Path)> {
+        self.sources().flat_map(Self::own_files)
+    }
+
+    /// The paths of this source alone.
+    pub fn own_files(&self) -> impl Iterator<Item = (Part, &Path)> {
         [
             (Part::Store, self.path()),
             (Part::Key, self.key_file.as_deref()),
@@ -57,18 +77,40 @@ impl StoreSource {
         .filter_map(|(part, path)| Some((part, path?)))
     }
 
-    /// The store as messages name it: `key store /etc/tls/server.p12`.
-    pub fn label(&self, kind: StoreKind) -> String {
+    /// This source as messages name it: its path, or `in memory`.
+    pub fn name(&self) -> String {
         match self.path() {
-            Some(path) => format!("{kind} {}", path.display()),
-            None => format!("{kind} in memory"),
+            Some(path) => path.display().to_string(),
+            None => "in memory".to_owned(),
         }
+    }
+
+    /// The store as messages name it: `trust store /etc/tls/ca.pem and /etc/tls/partners`.
+    pub fn label(&self, kind: StoreKind) -> String {
+        let names: Vec<_> = self.sources().map(Self::name).collect();
+        format!("{kind} {}", names.join(" and "))
+    }
+
+    /// Every message names its path, so this comes before any other use of one.
+    pub fn refuse_key_text(&self, kind: StoreKind) -> Result<()> {
+        let mut files = self.files();
+        let Some((part, _)) = files.find(|(_, path)| key_text::is_in(path.as_os_str())) else {
+            return Ok(());
+        };
+        let setting = match part {
+            Part::Store => "",
+            Part::Key => "key file of the ",
+            Part::Password | Part::KeyPassword => "password file of the ",
+        };
+        let message = format!("{setting}{kind}: {}", key_text::REMEDY);
+        Err(Error::new(ErrorCode::InvalidArgument, message))
     }
 
     /// Makes the paths absolute, so that a later change of working folder moves nothing.
     pub fn anchored(mut self, kind: StoreKind) -> Result<Self> {
+        self.refuse_key_text(kind)?;
         let origin = match &mut self.origin {
-            Origin::File(path) => Some(path),
+            Origin::Path(path) => Some(path),
             Origin::Bytes(_) => None,
         };
         let secrets = [&mut self.password, &mut self.key_password].map(|secret| match secret {
@@ -85,13 +127,16 @@ impl StoreSource {
                 Error::new(ErrorCode::InvalidArgument, message)
             })?;
         }
+        let others = self.others.into_iter().map(|other| other.anchored(kind));
+        self.others = others.collect::<Result<_>>()?;
         Ok(self)
     }
 }
 
 #[derive(Clone)]
 pub(crate) enum Origin {
-    File(PathBuf),
+    /// A file or a folder.
+    Path(PathBuf),
     Bytes(Zeroizing<Vec<u8>>),
 }
 

@@ -1,4 +1,5 @@
 //! The only code that knows the operating system.
 
 pub(crate) mod disk;
+pub(crate) mod roots;
 pub(crate) mod watch;

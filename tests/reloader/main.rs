@@ -10,5 +10,6 @@ mod lifecycle;
 mod paths;
 mod random_operations;
 mod roles;
+mod sources;
 mod telling;
 mod timing;
