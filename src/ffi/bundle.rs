@@ -4,11 +4,12 @@ use std::ffi::{c_char, c_int};
 use std::slice;
 
 use super::callback::{storewatch_generation_callback, storewatch_subscription};
-use super::error::{invalid, run};
+use super::error::run;
 use super::fork;
 use super::generation::storewatch_generation;
 use super::pointer::{
-    self, borrow, check_flags, free_handle, hold, missing, offer, path, put, storewatch_bytes, text,
+    self, borrow, check_flags, free_handle, hold, invalid, missing, offer, path, put,
+    storewatch_bytes, text,
 };
 use super::reloader::storewatch_reloader;
 use super::report::{give_status, offer_results, storewatch_result, storewatch_status};

@@ -8,7 +8,7 @@ use log::Level;
 use super::error::outcome;
 use super::generation::storewatch_generation;
 use super::pointer::{c_string, free_handle, storewatch_bytes};
-use super::reloader::{role_number, storewatch_role};
+use super::role::{role_number, storewatch_role};
 use crate::{CallbackResult, Generation, Role, Subscription};
 
 /// One of the STOREWATCH_LOG_* values.
@@ -144,7 +144,7 @@ impl storewatch_log_callback {
 }
 
 /// For a host with no log callback, so that a refusal is never silent.
-pub(super) fn log_trouble_to_stderr(level: Level, message: &str) {
+pub(super) fn log_warnings_to_stderr(level: Level, message: &str) {
     if level <= Level::Warn {
         let _ = io::stderr().write_all(format!("storewatch: {level} {message}\n").as_bytes());
     }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::fmt::Display;
 
 use once_cell::sync::Lazy;
 
@@ -75,10 +74,6 @@ pub(super) fn outcome(call: impl FnOnce() -> c_int) -> CallbackResult {
         (_, Some(reason)) => Err(reason.to_string_lossy().into()),
         (_, None) => Err(format!("the callback returned {code}").into()),
     }
-}
-
-pub(super) fn invalid(message: impl Display) -> Error {
-    Error::new(ErrorCode::InvalidArgument, message)
 }
 
 fn record(error: &Error) -> c_int {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::error::{invalid, run_or};
-use super::pointer::{borrow, storewatch_bytes};
+use super::error::run_or;
+use super::pointer::{borrow, invalid, storewatch_bytes};
 use crate::{Generation, Result};
 
 /// One checked snapshot of a bundle. It never changes, and outlives its bundle and reloader.

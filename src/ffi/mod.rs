@@ -9,6 +9,7 @@ mod codes;
 mod error;
 
 mod reloader;
+mod role;
 
 mod bundle;
 

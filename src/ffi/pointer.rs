@@ -1,13 +1,13 @@
 //! Checked ways between C's pointers and Rust's values.
 
 use std::ffi::{CStr, CString, OsStr, c_char};
+use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{mem, ptr, slice};
 
-use super::error::invalid;
 use super::fork;
-use crate::{Error, Result, guard};
+use crate::{Error, ErrorCode, Result, guard};
 
 /// Far above any struct of options, and so a sign of one that was not initialised.
 const LARGEST_OPTIONS: usize = 4096;
@@ -121,6 +121,10 @@ pub(super) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Opti
 /// Messages are escaped, and names and paths came from C, so none of them holds a NUL.
 pub(super) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
     CString::new(bytes).unwrap_or_default()
+}
+
+pub(super) fn invalid(message: impl Display) -> Error {
+    Error::new(ErrorCode::InvalidArgument, message)
 }
 
 pub(super) fn missing(name: &str) -> Error {

@@ -9,27 +9,21 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use super::callback::{
-    log_trouble_to_stderr, storewatch_log_callback, storewatch_role_callback,
+    log_warnings_to_stderr, storewatch_log_callback, storewatch_role_callback,
     storewatch_subscription,
 };
-use super::error::{invalid, run};
+use super::error::run;
 use super::fork::Claim;
-use super::pointer::{self, check_flags, free_handle, hold, missing, offer, put};
+use super::pointer::{self, check_flags, free_handle, hold, invalid, missing, offer, put};
 use super::report::{milliseconds, offer_results, storewatch_result};
+use super::role::{role_number, storewatch_role};
 use super::thread::CallbackThread;
-use crate::{Driver, Error, ErrorCode, Reloader, Result, Role};
+use crate::{Driver, Error, ErrorCode, Reloader, Result};
 
 /// Reloader flag: callbacks run in your own event loop; see storewatch_reloader_fd.
 pub const STOREWATCH_POLLED: u64 = 1;
 /// Reloader flag: only the refresh window and explicit reloads find changes.
 pub const STOREWATCH_NO_FILE_EVENTS: u64 = 2;
-
-/// One of the STOREWATCH_ROLE_* values.
-pub type storewatch_role = c_int;
-/// Every callback runs. A new reloader is a primary.
-pub const STOREWATCH_ROLE_PRIMARY: storewatch_role = 1;
-/// Stores are followed and checked, but primary-only callbacks wait for a promotion.
-pub const STOREWATCH_ROLE_STANDBY: storewatch_role = 2;
 
 /// Follows any number of bundles and plain files.
 #[derive(Clone)]
@@ -84,7 +78,7 @@ pub unsafe extern "C" fn storewatch_reloader_new(
         };
         let mut builder = match options.log.adopt() {
             Some(logger) => Reloader::builder().logger(logger),
-            None => Reloader::builder().logger(log_trouble_to_stderr),
+            None => Reloader::builder().logger(log_warnings_to_stderr),
         };
         understood?;
         check_flags(options.flags, STOREWATCH_POLLED | STOREWATCH_NO_FILE_EVENTS)?;
@@ -265,13 +259,6 @@ pub unsafe extern "C" fn storewatch_reloader_last_check_age_ms(
     out: *mut u64,
 ) -> c_int {
     unsafe { get(reloader, out, |it| milliseconds(it.last_check_age())) }
-}
-
-pub(super) fn role_number(role: Role) -> storewatch_role {
-    match role {
-        Role::Primary => STOREWATCH_ROLE_PRIMARY,
-        Role::Standby => STOREWATCH_ROLE_STANDBY,
-    }
 }
 
 unsafe fn get<T>(

@@ -6,9 +6,9 @@ use std::ptr;
 use std::time::{Duration, SystemTime};
 
 use super::codes::STOREWATCH_OK;
-use super::error::{invalid, run};
+use super::error::run;
 use super::fork;
-use super::pointer::{Owned, c_string, put};
+use super::pointer::{Owned, c_string, invalid, put};
 use crate::{Error, Meter, ReloadResult, Result, Status, StoreKind};
 
 /// One of the STOREWATCH_KIND_* values.

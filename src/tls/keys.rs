@@ -10,7 +10,7 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use x509_parser::prelude::{FromDer, X509Certificate};
 
-use super::unusable;
+use super::error::unusable;
 use crate::{Generation, KeyEntry, Result};
 
 #[derive(Debug)]

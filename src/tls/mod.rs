@@ -22,10 +22,11 @@
 //! ```
 
 mod configs;
+mod error;
 mod keys;
 mod trust;
 
-use std::fmt::{self, Display};
+use std::fmt;
 use std::sync::Arc;
 
 /// The release of rustls that the configs belong to.
@@ -187,9 +188,4 @@ fn require(generation: &Generation, kind: StoreKind, purpose: &str) -> Result<()
 fn unusable_provider(cause: rustls::Error) -> Error {
     let message = format_args!("rustls cannot use the provider ({cause}). Choose another.");
     Error::new(ErrorCode::InvalidArgument, message)
-}
-
-fn unusable(what: impl Display, cause: impl Display, remedy: &str) -> Error {
-    let message = format_args!("rustls cannot use {what} ({cause}). {remedy}");
-    Error::new(ErrorCode::Unsupported, message)
 }

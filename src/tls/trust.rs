@@ -17,7 +17,7 @@ use rustls::{
     SignatureScheme,
 };
 
-use super::unusable;
+use super::error::unusable;
 use crate::{Certificate, Generation, Result, RevocationList};
 
 /// Beyond this, the names of the authorities are not sent: TLS has room for 64 KiB of them, and
