@@ -34,6 +34,17 @@
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <!-- The core's module descriptor does not describe a merged jar. -->
+          <filters>
+            <filter>
+              <artifact>io.storewatch:storewatch-core</artifact>
+              <excludes>
+                <exclude>module-info.class</exclude>
+              </excludes>
+            </filter>
+          </filters>
+        </configuration>
         <executions>
           <execution>
             <id>kafka</id>

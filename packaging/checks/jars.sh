@@ -22,7 +22,9 @@ check_jar() {
     expected=$(
         printf 'META-INF/%s\n' MANIFEST.MF LICENSE THIRD-PARTY-NOTICES
         printf 'META-INF/native/storewatch/linux-%s/libstorewatch.so\n' "${platforms[@]}"
-        find {java/core,"java/$module"}/src/main -type f | sed -E 's#^.*/src/main/[^/]+/##; s#\.java$#.class#'
+        [ "$module" != core ] || echo module-info.class
+        find {java/core,"java/$module"}/src/main -type f ! -name module-info.java |
+            sed -E 's#^.*/src/main/[^/]+/##; s#\.java$#.class#'
     )
     actual=$(find "$folder" -type f ! -name '*$*.class' ! -path '*/META-INF/maven/io.storewatch/*' -printf '%P\n')
     diff <(sed '/package-info/d' <<<"$expected" | sort --unique) <(sed '/package-info/d' <<<"$actual" | sort) ||

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::upcall::Handler;
 use super::wire::Reader;
-use super::{generation, reader};
+use super::{installer, reader};
 use crate::material::formats::Input;
 use crate::{Bundle, BundleBuilder, Reloader, Result, Store};
 
@@ -21,11 +22,11 @@ pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<
     // The number of the generation that Java serves.
     let published = Arc::new(AtomicU64::new(0));
     builder = mirror_generations(builder, request, &published)?;
-    for handler in request.list(Reader::handler)? {
-        builder = builder.validate(generation::callback(handler));
+    for handler in request.list(Handler::read)? {
+        builder = builder.validate(installer::callback(handler));
     }
-    for handler in request.list(Reader::handler)? {
-        builder = builder.on_reload(generation::callback(handler));
+    for handler in request.list(Handler::read)? {
+        builder = builder.on_reload(installer::callback(handler));
     }
 
     for set in [
@@ -38,7 +39,7 @@ pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<
         }
         let mut store = store(request)?;
         if request.flag()? {
-            let (handler, published) = (request.handler()?, Arc::clone(&published));
+            let (handler, published) = (Handler::read(request)?, Arc::clone(&published));
             let read = move |kind, input: &Input<'_>| {
                 let is_start = published.load(Ordering::Acquire) == 0;
                 reader::read(handler, kind, input, lenient && is_start)
@@ -56,12 +57,15 @@ fn mirror_generations(
     request: &mut Reader<'_>,
     published: &Arc<AtomicU64>,
 ) -> Result<BundleBuilder> {
-    let (prepare, swap) = (request.handler()?, generation::callback(request.handler()?));
+    let (prepare, swap) = (
+        Handler::read(request)?,
+        installer::callback(Handler::read(request)?),
+    );
     let (at_prepare, at_swap) = (Arc::clone(published), Arc::clone(published));
     let builder = builder.validate(move |candidate| {
         let published = at_prepare.load(Ordering::Acquire);
         let has_predecessor = published > 0 && published + 1 == candidate.number();
-        prepare.tell(|out| generation::candidate(out, candidate, has_predecessor))
+        Ok(prepare.tell(|out| installer::candidate(out, candidate, has_predecessor))?)
     });
     Ok(builder.on_swap(move |generation| {
         if swap(generation).is_ok() {

@@ -1,11 +1,12 @@
 //! The operations that Java can ask for. A request is the name of one, then its arguments.
 
 use super::handles::{self, Object};
+use super::upcall::Handler;
 use super::wire::{Reader, Writer, garbled};
-use super::{Handler, bundle, generation};
+use super::{bundle, installer};
 use crate::{
-    Bundle, Error, ErrorCode, ReloadResult, Reloader, Result, Role, Status, StoreKind, WatchedFile,
-    counters,
+    Bundle, Error, ErrorCode, KeyEntry, ReloadResult, Reloader, Result, Role, Status, StoreKind,
+    WatchedFile, counters,
 };
 
 pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
@@ -39,14 +40,14 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
 
 fn open_reloader(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
     let mut builder = Reloader::builder();
-    if request.flag()? {
-        builder = builder.refresh_window(request.duration()?);
+    if let Some(window) = request.duration()? {
+        builder = builder.refresh_window(window);
     }
-    if request.flag()? {
-        builder = builder.timeout(request.duration()?);
+    if let Some(timeout) = request.duration()? {
+        builder = builder.timeout(timeout);
     }
     builder = builder.file_events(request.flag()?);
-    let logger = request.handler()?;
+    let logger = Handler::read(request)?;
     builder = builder.logger(move |level, line| {
         // There is nowhere to tell of a logger that fails.
         let _ = logger.tell(|out| out.bytes(level.as_str()).bytes(line));
@@ -72,7 +73,7 @@ fn meter(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
         meter.fifteen_minute_rate,
     ];
     reply.number(meter.count);
-    reply.list(&rates, |out, rate| out.fraction(*rate));
+    rates.into_iter().fold(reply, Writer::fraction);
     Ok(())
 }
 
@@ -86,8 +87,8 @@ fn on_reloader(
         "bundle" => opened(reply, Object::Bundle(bundle::register(reloader, request)?)),
         "file" => opened(reply, Object::File(register_file(reloader, request)?)),
         "on_role_change" => {
-            let handler = request.handler()?;
-            let tell = move |role| handler.tell(|out| out.flag(role == Role::Primary));
+            let handler = Handler::read(request)?;
+            let tell = move |role| Ok(handler.tell(|out| out.flag(role == Role::Primary))?);
             opened(reply, Object::Subscription(reloader.on_role_change(tell)))
         }
         "role" => reply.flag(reloader.role() == Role::Primary),
@@ -95,7 +96,9 @@ fn on_reloader(
         "demote" => return reloader.demote(),
         "reload" => results(reply, &reloader.reload()?),
         "refresh_window" => reply.number(reloader.refresh_window().as_millis()),
-        "set_refresh_window" => return reloader.set_refresh_window(request.duration()?),
+        "set_refresh_window" => {
+            return reloader.set_refresh_window(request.duration()?.ok_or_else(garbled)?);
+        }
         "events_working" => reply.flag(reloader.events_working()),
         "last_check_age" => reply.number(reloader.last_check_age().as_millis()),
         "close" => return reloader.close(),
@@ -112,20 +115,19 @@ fn on_bundle(
 ) -> Result<()> {
     match operation {
         "validate" => {
-            let subscription = bundle.validate(generation::callback(request.handler()?));
+            let subscription = bundle.validate(installer::callback(Handler::read(request)?));
             opened(reply, Object::Subscription(subscription))
         }
         "on_reload" => {
-            let subscription = bundle.on_reload(generation::callback(request.handler()?))?;
+            let subscription = bundle.on_reload(installer::callback(Handler::read(request)?))?;
             opened(reply, Object::Subscription(subscription))
         }
         "on_primary_reload" => {
-            let callback = generation::callback(request.handler()?);
+            let callback = installer::callback(Handler::read(request)?);
             let subscription = bundle.on_primary_reload(callback)?;
             opened(reply, Object::Subscription(subscription))
         }
-        "status" => status(reply, &bundle.status()),
-        "leaf" => generation::first_to_expire(reply, &bundle.current()),
+        "status" => status(reply, &bundle.status(), bundle.current().keys()),
         "reload" => results(reply, &bundle.reload()?),
         "request_reload" => {
             bundle.request_reload();
@@ -140,7 +142,7 @@ fn on_bundle(
 fn on_file(file: &WatchedFile, operation: &str, reply: &mut Writer) -> Result<()> {
     match operation {
         "content" => reply.bytes(file.current()),
-        "status" => status(reply, &file.status()),
+        "status" => status(reply, &file.status(), &[]),
         "reload" => results(reply, &file.reload()?),
         "close" => return file.close(),
         _ => return Err(garbled()),
@@ -149,15 +151,15 @@ fn on_file(file: &WatchedFile, operation: &str, reply: &mut Writer) -> Result<()
 }
 
 fn register_file(reloader: &Reloader, request: &mut Reader<'_>) -> Result<WatchedFile> {
-    let callback = |handler: Handler| move |bytes: &[u8]| handler.tell(|out| out.bytes(bytes));
+    let callback = |handler: Handler| move |bytes: &[u8]| Ok(handler.tell(|out| out.bytes(bytes))?);
     let mut builder = reloader.file(request.text()?, request.path()?);
     if request.flag()? {
         builder = builder.primary_only();
     }
-    for handler in request.list(Reader::handler)? {
+    for handler in request.list(Handler::read)? {
         builder = builder.validate(callback(handler));
     }
-    for handler in request.list(Reader::handler)? {
+    for handler in request.list(Handler::read)? {
         builder = builder.on_reload(callback(handler));
     }
     builder.register()
@@ -167,14 +169,21 @@ fn opened(reply: &mut Writer, object: Object) -> &mut Writer {
     reply.number(handles::add(object))
 }
 
-fn status<'a>(reply: &'a mut Writer, status: &Status) -> &'a mut Writer {
+/// The one document behind Java's `Status` and the MBeans.
+fn status<'a>(reply: &'a mut Writer, status: &Status, keys: &[KeyEntry]) -> &'a mut Writer {
     reply.number(status.generation).flag(status.in_sync);
     reply.error(status.last_error.as_ref());
     reply.flag(status.last_reload.is_some());
     if let Some(time) = status.last_reload {
         reply.time(time);
     }
-    reply.number(status.successes).number(status.failures)
+    reply.number(status.successes).number(status.failures);
+    let leaves = keys.iter().map(KeyEntry::leaf);
+    let Some(leaf) = leaves.min_by_key(|leaf| leaf.not_after()) else {
+        return reply.flag(false);
+    };
+    reply.flag(true).bytes(leaf.subject()).bytes(leaf.serial());
+    reply.bytes(leaf.fingerprint()).time(leaf.not_after())
 }
 
 fn results<'a>(reply: &'a mut Writer, results: &[ReloadResult]) -> &'a mut Writer {

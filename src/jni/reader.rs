@@ -2,7 +2,7 @@
 
 use zeroize::Zeroizing;
 
-use super::Handler;
+use super::upcall::Handler;
 use super::wire::{Reader, Writer};
 use crate::material::formats::{Contents, Input, Password};
 use crate::{Certificate, KeyEntry, Result, StoreKind, TrustedEntry};

@@ -1,8 +1,8 @@
-//! The messages that cross to and from Java; `Wire.java` is the other end.
+//! The messages that cross to and from Java; `Bridge.java` is the other end.
 //!
 //! A number is eight bytes, high byte first. Bytes are a number (-1 for none) and that many bytes.
 //! Text is UTF-8 bytes. A list is a count and its items. A reply starts with an error code, which
-//! is 0 or else followed by its message alone.
+//! is 0 or else followed by its message and the number under which Java keeps its cause.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -11,7 +11,6 @@ use std::time::{Duration, SystemTime};
 
 use zeroize::Zeroizing;
 
-use super::Handler;
 use crate::{Error, ErrorCode, Result};
 
 const NONE: i64 = -1;
@@ -62,7 +61,10 @@ impl Writer {
 
     pub fn error(&mut self, error: Option<&Error>) -> &mut Self {
         match error {
-            Some(error) => self.number(error.code().number()).bytes(error.to_string()),
+            Some(error) => self
+                .number(error.code().number())
+                .bytes(error.to_string())
+                .number(error.host_cause().unwrap_or(0)),
             None => self.number(0),
         }
     }
@@ -104,14 +106,13 @@ impl<'a> Reader<'a> {
         Ok(self.number()? != 0)
     }
 
-    pub fn handler(&mut self) -> Result<Handler> {
-        self.number().map(Handler)
-    }
-
     /// A negative duration becomes zero, which the core refuses as too short.
-    pub fn duration(&mut self) -> Result<Duration> {
+    pub fn duration(&mut self) -> Result<Option<Duration>> {
+        if !self.flag()? {
+            return Ok(None);
+        }
         let millis = self.number()?.try_into().unwrap_or_default();
-        Ok(Duration::from_millis(millis))
+        Ok(Some(Duration::from_millis(millis)))
     }
 
     pub fn optional_bytes(&mut self) -> Result<Option<&'a [u8]>> {
@@ -149,7 +150,10 @@ impl<'a> Reader<'a> {
         let number = self.number()?;
         let mut codes = ErrorCode::ALL.iter();
         match codes.find(|code| i64::from(code.number()) == number) {
-            Some(code) => Ok(Some(Error::new(*code, self.text()?))),
+            Some(code) => {
+                let error = Error::new(*code, self.text()?);
+                Ok(Some(error.caused_by(self.number()?.try_into().ok())))
+            }
             None if number == 0 => Ok(None),
             None => Err(garbled()),
         }

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -58,6 +59,16 @@ final class Beans {
         String getFingerprint();
 
         Long getSecondsToExpiry();
+
+        String getListeners();
+
+        boolean isFollowed();
+
+        String getNotFollowedReason();
+
+        boolean isReadableByHost();
+
+        String getNotReadableReason();
     }
 
     /** One store in the answer of {@code reload}. The code and the message are null if it is in service. */
@@ -87,51 +98,61 @@ final class Beans {
         public String getErrorMessage() {
             return result.error().map(Throwable::getMessage).orElse(null);
         }
+
+        public String getNotFollowedReason() {
+            return result.notFollowed().orElse(null);
+        }
     }
 
     static final class ReloaderBean implements ReloaderMXBean {
-        private final Handle handle;
+        private final Reloader reloader;
 
-        ReloaderBean(Handle handle) {
-            this.handle = handle;
+        ReloaderBean(Reloader reloader) {
+            this.reloader = reloader;
         }
 
         @Override
         public long getRefreshWindowMs() {
-            return handle.query("refresh_window").number();
+            return reloader.refreshWindow().toMillis();
         }
 
         @Override
         public void setRefreshWindowMs(long window) {
-            call(() -> Native.call(handle.request("set_refresh_window").number(window)));
+            try {
+                reloader.setRefreshWindow(Duration.ofMillis(window));
+            } catch (StorewatchException e) {
+                throw plain(e);
+            }
         }
 
         @Override
         public String getRole() {
-            return Role.read(handle.query("role")).name();
+            return reloader.role().name();
         }
 
         @Override
         public boolean isEventsWorking() {
-            return handle.query("events_working").flag();
+            return reloader.eventsWorking();
         }
 
         @Override
         public long getLastCheckAgeMs() {
-            return handle.query("last_check_age").number();
+            return reloader.lastCheckAgeMs();
         }
 
         @Override
         public List<StoreOutcome> reload() {
-            return reloadAll(handle);
+            return outcomes(reloader::reload);
         }
     }
 
     static class FileBean implements FileMXBean {
-        final Handle handle;
+        private final Supplier<Status> status;
+        private final Supplier<List<ReloadResult>> reload;
 
-        FileBean(Handle handle) {
-            this.handle = handle;
+        FileBean(Supplier<Status> status, Supplier<List<ReloadResult>> reload) {
+            this.status = status;
+            this.reload = reload;
         }
 
         @Override
@@ -171,77 +192,89 @@ final class Beans {
 
         @Override
         public List<StoreOutcome> reload() {
-            return reloadAll(handle);
+            return outcomes(reload);
         }
 
-        private Status status() {
-            return new Status(handle.query("status"));
+        Status status() {
+            return status.get();
         }
     }
 
     static final class BundleBean extends FileBean implements BundleMXBean {
-        BundleBean(Handle handle) {
-            super(handle);
+        BundleBean(Supplier<Status> status, Supplier<List<ReloadResult>> reload) {
+            super(status, reload);
         }
 
         @Override
         public String getSubject() {
-            return leaf().subject;
+            return status().leaf().map(leaf -> leaf.subject).orElse(null);
         }
 
         @Override
         public String getSerial() {
-            return leaf().serial;
+            return status().leaf().map(leaf -> leaf.serial).orElse(null);
         }
 
         @Override
         public String getFingerprint() {
-            return leaf().fingerprint;
+            return status().leaf().map(leaf -> leaf.fingerprint).orElse(null);
         }
 
         @Override
         public Long getSecondsToExpiry() {
-            Instant expiry = leaf().expiry;
-            return expiry == null
-                    ? null
-                    : Duration.between(Instant.now(), expiry).toSeconds();
+            return status().leaf()
+                    .map(leaf -> Duration.between(Instant.now(), leaf.expiry).toSeconds())
+                    .orElse(null);
         }
 
-        private Leaf leaf() {
-            return new Leaf(handle.query("leaf"));
+        @Override
+        public String getListeners() {
+            List<String> listeners = status().listeners();
+            return listeners.isEmpty() ? null : String.join(",", listeners);
+        }
+
+        @Override
+        public boolean isFollowed() {
+            return status().notFollowed().isEmpty();
+        }
+
+        @Override
+        public String getNotFollowedReason() {
+            return reasons(status().notFollowed());
+        }
+
+        @Override
+        public boolean isReadableByHost() {
+            return status().unreadableByHost().isEmpty();
+        }
+
+        @Override
+        public String getNotReadableReason() {
+            return reasons(status().unreadableByHost());
         }
     }
 
-    private static final class Leaf {
-        final String subject;
-        final String serial;
-        final String fingerprint;
-        final Instant expiry;
-
-        Leaf(Wire.Reader in) {
-            boolean present = in.flag();
-            subject = present ? in.text() : null;
-            serial = present ? in.text() : null;
-            fingerprint = present ? in.text() : null;
-            expiry = present ? Instant.ofEpochMilli(in.number()) : null;
-        }
+    private static String reasons(Map<StoreKind, String> byStore) {
+        return byStore.isEmpty()
+                ? null
+                : byStore.entrySet().stream()
+                        .map(note -> note.getKey().inWords() + ": " + note.getValue())
+                        .collect(Collectors.joining(" "));
     }
 
-    private static List<StoreOutcome> reloadAll(Handle handle) {
-        return ReloadResult.readAll(call(() -> handle.call("reload"))).stream()
-                .map(StoreOutcome::new)
-                .collect(Collectors.toList());
-    }
-
-    @SuppressWarnings("UnusedException") // A remote client could not deserialize the cause.
-    private static Wire.Reader call(Supplier<Wire.Reader> call) {
+    private static List<StoreOutcome> outcomes(Supplier<List<ReloadResult>> reload) {
         try {
-            return call.get();
+            return reload.get().stream().map(StoreOutcome::new).collect(Collectors.toList());
         } catch (StorewatchException e) {
-            String message = e.code() + ": " + e.getMessage();
-            throw e.code() == ErrorCode.INVALID_ARGUMENT
-                    ? new IllegalArgumentException(message)
-                    : new IllegalStateException(message);
+            throw plain(e);
         }
+    }
+
+    /** A remote client could deserialize neither our exception nor its cause. */
+    private static RuntimeException plain(StorewatchException e) {
+        String message = e.code() + ": " + e.getMessage();
+        return e.code() == ErrorCode.INVALID_ARGUMENT
+                ? new IllegalArgumentException(message)
+                : new IllegalStateException(message);
     }
 }

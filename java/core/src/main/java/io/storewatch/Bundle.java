@@ -4,20 +4,26 @@ import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 
 /** A key store, a trust store and a revocation list, each optional, that serve together and follow their files. */
 public final class Bundle implements AutoCloseable {
     private final String name;
     private final Handle handle;
-    private final Generations generations;
+    private final Installer installer;
+    private final Notes notes;
+    private final Supplier<Status> status;
     private final SSLContext sslContext;
 
-    private Bundle(String name, Handle handle, Generations generations, TlsOptions options) {
-        this.name = name;
-        this.handle = handle;
-        this.generations = generations;
-        this.sslContext = new LastingContext(generations, options);
+    private Bundle(Reloader reloader, BundleSettings settings, Installer installer, TlsOptions options) {
+        this.name = settings.name;
+        this.installer = installer;
+        this.notes = new Notes(name);
+        this.handle = reloader.handle().child();
+        this.status = handle.query(id -> Bridge.status(id, notes));
+        handle.open(group -> Bridge.openBundle(reloader.handle().id(), settings, group));
+        this.sslContext = new DelegatingContext(installer, options);
     }
 
     /** Returns the name that it was registered under. */
@@ -27,7 +33,7 @@ public final class Bundle implements AutoCloseable {
 
     /** Returns the generation in service. This is one read of a field. */
     public Generation current() {
-        return generations.current();
+        return installer.current();
     }
 
     /**
@@ -40,22 +46,28 @@ public final class Bundle implements AutoCloseable {
 
     /** Returns how the bundle stands now, or how it stood when it was closed. */
     public Status status() {
-        return new Status(handle.query("status"));
+        return status.get();
+    }
+
+    /** Returns where the host adds to the status what only it knows, such as the listeners that the bundle serves. */
+    public Notes notes() {
+        return notes;
     }
 
     /** Reads the files now and waits for the outcome. A refused store is in the answer, and is not thrown. */
     public List<ReloadResult> reload() {
-        return ReloadResult.readAll(handle.call("reload"));
+        return Bridge.reload(handle.id(), bundle -> notes);
     }
 
     /** Asks for the files to be read, and does not wait. Callbacks may call this, and a closed bundle ignores it. */
     public void requestReload() {
-        handle.call("request_reload");
+        Bridge.requestReload(handle.id());
     }
 
     /** Adds a check for later candidates, as {@link Builder#validate} does. */
     public Subscription validate(Callback<? super Generation> check) {
-        return Subscription.add(handle, "validate", generations.handler(Objects.requireNonNull(check, "check")));
+        Callback<Long> byId = installer.byId(Objects.requireNonNull(check, "check"));
+        return Subscription.add(handle, group -> Bridge.validate(handle.id(), byId, group));
     }
 
     /**
@@ -63,13 +75,14 @@ public final class Bundle implements AutoCloseable {
      * returns, or soon after if this is called from a callback.
      */
     public Subscription onReload(Callback<? super Generation> callback) {
-        return Subscription.add(handle, "on_reload", generations.handler(Objects.requireNonNull(callback, "callback")));
+        Callback<Long> byId = installer.byId(Objects.requireNonNull(callback, "callback"));
+        return Subscription.add(handle, group -> Bridge.onReload(handle.id(), byId, group));
     }
 
     /** As {@link #onReload}, for a callback that never runs on a standby and runs at each promotion. */
     public Subscription onPrimaryReload(Callback<? super Generation> callback) {
-        Objects.requireNonNull(callback, "callback");
-        return Subscription.add(handle, "on_primary_reload", generations.handler(callback));
+        Callback<Long> byId = installer.byId(Objects.requireNonNull(callback, "callback"));
+        return Subscription.add(handle, group -> Bridge.onPrimaryReload(handle.id(), byId, group));
     }
 
     /** Stops following the files. The last generation stays in service. Closing again does nothing. */
@@ -196,36 +209,31 @@ public final class Bundle implements AutoCloseable {
         public Bundle register() {
             TlsOptions options = new TlsOptions(
                     protocol, provider, keyManagerAlgorithm, trustManagerAlgorithm, defaultTrust, secureRandom);
-            JvmReader keyReader = keyStore == null ? null : keyStore.newReader();
-            JvmReader trustReader = trustStore == null ? null : trustStore.newReader();
-            Generations generations = new Generations(options, keyReader, trustReader);
-            Handle handle = reloader.handle().child("status", "leaf");
-            handle.open(() -> {
-                Wire.Writer out = reloader.handle().request("bundle").text(name);
-                out.flag(primaryOnly).flag(lenientStart);
-                out.number(handle.callback(generations::prepare)).number(handle.callback(generations::swap));
-                handle.writeCallbacks(out, checks, generations::handler);
-                handle.writeCallbacks(out, callbacks, generations::handler);
-                write(keyStore, keyReader, handle, out);
-                write(trustStore, trustReader, handle, out);
-                write(revocationList, null, handle, out);
-                return out;
-            });
-            Bundle bundle = new Bundle(name, handle, generations, options);
-            Jmx.register(handle, reloader.objectName("Bundle"), name, new Beans.BundleBean(handle));
-            return bundle;
-        }
+            BundleSettings settings = new BundleSettings();
+            settings.name = name;
+            settings.primaryOnly = primaryOnly;
+            settings.lenientStart = lenientStart;
+            if (keyStore != null) {
+                settings.keyReader = new JvmReader(keyStore);
+                settings.keyStore = settings.keyReader.readsToken() ? keyStore.withoutFile() : keyStore;
+            }
+            if (trustStore != null) {
+                settings.trustReader = new JvmReader(trustStore);
+                settings.trustStore = settings.trustReader.readsToken() ? trustStore.withoutFile() : trustStore;
+            }
+            settings.revocationList = revocationList;
 
-        private static void write(Store store, JvmReader reader, Handle handle, Wire.Writer out) {
-            out.flag(store != null);
-            if (store == null) {
-                return;
-            }
-            store.write(out, reader != null && reader.readsToken());
-            out.flag(reader != null);
-            if (reader != null) {
-                out.number(handle.callback(reader)).flag(reader.always());
-            }
+            Installer installer = new Installer(options, settings.keyReader, settings.trustReader);
+            settings.prepare = installer::prepare;
+            settings.commit = installer::commit;
+            checks.forEach(check -> settings.checks.add(installer.byId(check)));
+            callbacks.forEach(callback -> settings.callbacks.add(installer.byId(callback)));
+
+            Bundle bundle = new Bundle(reloader, settings, installer, options);
+            reloader.showNotes(name, bundle.notes, bundle.handle);
+            Beans.BundleBean bean = new Beans.BundleBean(bundle::status, bundle::reload);
+            Jmx.register(bundle.handle, reloader.objectName("Bundle"), name, bean);
+            return bundle;
         }
     }
 }

@@ -1,13 +1,12 @@
 package io.storewatch;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /**
  * An object of the native library, and all that goes when it is closed: callbacks, MBeans and other handles.
@@ -17,47 +16,46 @@ import java.util.function.Supplier;
  */
 final class Handle {
     private final Handle parent;
-    private final List<String> lastingQueries;
-    private final Map<String, Wire.Reader> lastAnswers = new HashMap<>();
+    private final Upcalls.Group callbacks = new Upcalls.Group();
+    private final List<Query<?>> queries = new ArrayList<>();
     private final Set<Runnable> cleanups = new LinkedHashSet<>();
     private final Runnable release = this::release;
     private volatile long id;
     private boolean released;
 
-    /** The named queries can still be asked after closing, and then give their last answer. */
-    Handle(Handle parent, String... lastingQueries) {
-        this.parent = parent;
-        this.lastingQueries = List.of(lastingQueries);
+    Handle() {
+        this(null);
     }
 
-    Handle child(String... queries) {
-        Handle child = new Handle(this, queries);
+    private Handle(Handle parent) {
+        this.parent = parent;
+    }
+
+    Handle child() {
+        Handle child = new Handle(this);
         onRelease(child.release);
         return child;
     }
 
-    /** Makes the native object. If that fails, the callbacks that the request named are let go. */
-    void open(Supplier<Wire.Writer> request) {
+    /** Declares, before opening, a question that does not wait. After closing it gives its last answer. */
+    synchronized <T> Supplier<T> query(LongFunction<T> ask) {
+        Query<T> query = new Query<>(ask);
+        queries.add(query);
+        return query;
+    }
+
+    /** Makes the native object. If that fails, its callbacks are let go. */
+    void open(ToLongFunction<Upcalls.Group> open) {
         try {
-            adopt(Native.call(request.get()).number());
+            adopt(open.applyAsLong(callbacks));
         } catch (RuntimeException | Error e) {
             release();
             throw e;
         }
     }
 
-    /** Returns the number by which the library can call the handler until this is closed. */
-    long callback(Upcalls.Handler handler) {
-        long callback = Upcalls.add(handler);
-        onRelease(() -> Upcalls.remove(callback));
-        return callback;
-    }
-
-    <T> void writeCallbacks(Wire.Writer out, List<T> callbacks, Function<T, Upcalls.Handler> handler) {
-        out.number(callbacks.size());
-        for (T each : callbacks) {
-            out.number(callback(handler.apply(each)));
-        }
+    long id() {
+        return id;
     }
 
     void onRelease(Runnable cleanup) {
@@ -70,22 +68,9 @@ final class Handle {
         cleanup.run();
     }
 
-    Wire.Writer request(String operation) {
-        return Native.request(operation).number(id);
-    }
-
-    Wire.Reader call(String operation) {
-        return Native.call(request(operation));
-    }
-
-    /** Asks one of the lasting queries, none of which waits. */
-    synchronized Wire.Reader query(String operation) {
-        return released ? lastAnswers.get(operation).copy() : call(operation);
-    }
-
     void close() {
         try {
-            call("close");
+            Bridge.close(id);
         } finally {
             release();
         }
@@ -112,19 +97,39 @@ final class Handle {
             cleanups.clear();
         }
         due.forEach(Runnable::run);
+        // Last, since the final status of a child may have one of these as its cause.
+        callbacks.close();
         if (parent != null) {
             parent.forget(release);
         }
     }
 
     private void free() {
-        for (String operation : lastingQueries) {
-            lastAnswers.put(operation, call(operation));
-        }
-        call("free");
+        queries.forEach(Query::keepAnswer);
+        Bridge.free(id);
     }
 
     private synchronized void forget(Runnable cleanup) {
         cleanups.remove(cleanup);
+    }
+
+    private final class Query<T> implements Supplier<T> {
+        private final LongFunction<T> ask;
+        private T lastAnswer;
+
+        Query(LongFunction<T> ask) {
+            this.ask = ask;
+        }
+
+        @Override
+        public T get() {
+            synchronized (Handle.this) {
+                return released ? lastAnswer : ask.apply(id);
+            }
+        }
+
+        void keepAnswer() {
+            lastAnswer = ask.apply(id);
+        }
     }
 }

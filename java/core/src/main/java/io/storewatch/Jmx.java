@@ -24,7 +24,7 @@ final class Jmx {
                 }
             }
         } catch (JMException | SecurityException e) {
-            Upcalls.LOG.warn("An MBean could not be registered. Stores are reloaded all the same.", e);
+            Log.LOG.warn("An MBean could not be registered. Stores are reloaded all the same.", e);
             return wanted;
         }
     }
@@ -43,7 +43,7 @@ final class Jmx {
         try {
             server.unregisterMBean(name);
         } catch (JMException | SecurityException e) {
-            Upcalls.LOG.debug("{} could not be unregistered", name, e);
+            Log.LOG.debug("{} could not be unregistered", name, e);
         }
     }
 }

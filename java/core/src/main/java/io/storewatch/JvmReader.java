@@ -15,6 +15,8 @@ import java.security.cert.Certificate;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 
 /**
  * Has the JVM read a store that the library does not, from the bytes that the library took from the disk.
@@ -22,7 +24,8 @@ import java.util.List;
  * <p>The entries go back to be checked like any others. The JVM's own object stays here under a token, and is what
  * serves.
  */
-final class JvmReader implements Upcalls.Handler {
+final class JvmReader {
+    private static final Set<String> NATIVE_TYPES = Set.of("PKCS12", "JKS", "PEM");
     private static final int JKS_MAGIC = 0xfeedfeed;
     private static final int JCEKS_MAGIC = 0xcececece;
     private static final int INTEGER = 0x02;
@@ -35,12 +38,14 @@ final class JvmReader implements Upcalls.Handler {
     private Material lastReading;
     private long lastToken;
 
-    JvmReader(boolean always, String type, String provider) {
-        this.always = always;
-        this.type = type;
-        this.provider = provider;
+    JvmReader(Store store) {
+        type = store.type;
+        provider = store.provider;
+        boolean nativeType = type == null || NATIVE_TYPES.contains(type.toUpperCase(Locale.ROOT));
+        always = !nativeType || (provider != null && !"PEM".equalsIgnoreCase(type));
     }
 
+    /** Whether the JVM reads every version of the store, and not only those that the library does not support. */
     boolean always() {
         return always;
     }
@@ -56,16 +61,15 @@ final class JvmReader implements Upcalls.Handler {
         return lastReading;
     }
 
-    @Override
-    public void handle(Wire.Reader in, Wire.Writer out) {
-        boolean withKeys = StoreKind.read(in) == StoreKind.KEY_STORE;
-        boolean lenient = in.flag();
-        byte[] bytes = in.bytes();
-        byte[] keyFile = in.bytes();
-        char[] password = in.secret();
-        char[] givenKeyPassword = in.secret();
-        char[] keyPassword = givenKeyPassword == null ? password : givenKeyPassword;
-        String alias = in.text();
+    /** Fills {@code entries}, and returns the token under which the reading is kept. */
+    long read(Input input, Entries entries) {
+        boolean withKeys = input.withKeys;
+        boolean lenient = input.lenient;
+        byte[] bytes = input.bytes;
+        byte[] keyFile = input.keyFile;
+        char[] password = input.password;
+        char[] keyPassword = input.keyPassword == null ? password : input.keyPassword;
+        String alias = input.alias;
         try {
             String format = always ? declaredType() : typeOf(bytes);
             Material material;
@@ -82,17 +86,12 @@ final class JvmReader implements Upcalls.Handler {
             if (alias != null) {
                 material = only(alias, material, withKeys);
             }
-            writeEntries(material, withKeys, out);
-            out.number(keep(material));
+            export(material, withKeys, entries);
+            return keep(material);
         } catch (StorewatchException e) {
             throw e;
         } catch (GeneralSecurityException | IOException | RuntimeException e) {
             throw refusal(e);
-        } finally {
-            Wire.wipe(bytes);
-            Wire.wipe(keyFile);
-            Wire.wipe(password);
-            Wire.wipe(givenKeyPassword);
         }
     }
 
@@ -153,31 +152,22 @@ final class JvmReader implements Upcalls.Handler {
         return new Material(one, Material.NO_PASSWORD);
     }
 
-    private static void writeEntries(Material material, boolean withKeys, Wire.Writer out)
-            throws GeneralSecurityException {
+    private static void export(Material material, boolean withKeys, Entries entries) throws GeneralSecurityException {
         KeyStore store = material.store;
-        List<String> keys = withKeys ? keyAliases(store) : List.of();
-        out.number(keys.size());
-        for (String alias : keys) {
-            Key key = store.getKey(alias, material.keyPassword);
-            byte[] pkcs8 = "PKCS#8".equals(key.getFormat()) ? key.getEncoded() : null;
-            Certificate[] chain = store.getCertificateChain(alias);
-            out.text(alias).bytes(pkcs8).number(chain.length);
-            Wire.wipe(pkcs8);
-            for (Certificate certificate : chain) {
-                out.bytes(certificate.getEncoded());
-            }
-        }
-        // As a trust store, the JVM trusts the leaves of key entries too.
-        List<String> trusted = new ArrayList<>();
         for (String alias : Collections.list(store.aliases())) {
-            if (!keys.contains(alias) && store.getCertificate(alias) != null) {
-                trusted.add(alias);
+            if (withKeys && isPrivateKey(store, alias)) {
+                List<byte[]> chain = new ArrayList<>();
+                for (Certificate certificate : store.getCertificateChain(alias)) {
+                    chain.add(certificate.getEncoded());
+                }
+                Key key = store.getKey(alias, material.keyPassword);
+                entries.keys.add(
+                        new Entries.Key(alias, "PKCS#8".equals(key.getFormat()) ? key.getEncoded() : null, chain));
+            } else if (store.getCertificate(alias) != null) {
+                // As a trust store, the JVM trusts the leaves of key entries too.
+                entries.trusted.add(
+                        new Entries.Trusted(alias, store.getCertificate(alias).getEncoded()));
             }
-        }
-        out.number(trusted.size());
-        for (String alias : trusted) {
-            out.text(alias).bytes(store.getCertificate(alias).getEncoded());
         }
     }
 
@@ -218,5 +208,23 @@ final class JvmReader implements Upcalls.Handler {
 
     private static boolean is(Exception e, Class<?> kind) {
         return kind.isInstance(e) || kind.isInstance(e.getCause());
+    }
+
+    /** The bytes that the library took from the disk, and what opens them. */
+    static final class Input {
+        boolean withKeys;
+        boolean lenient;
+        byte[] bytes;
+        byte[] keyFile;
+        char[] password;
+        char[] keyPassword;
+        String alias;
+
+        void wipe() {
+            Secrets.wipe(bytes);
+            Secrets.wipe(keyFile);
+            Secrets.wipe(password);
+            Secrets.wipe(keyPassword);
+        }
     }
 }

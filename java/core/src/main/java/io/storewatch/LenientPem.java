@@ -52,7 +52,7 @@ final class LenientPem {
             Material.putKey(store, "1", keys.get(0), certificates(chainText).toArray(new Certificate[0]));
             return new Material(store, Material.NO_PASSWORD);
         } finally {
-            keys.forEach(Wire::wipe);
+            keys.forEach(Secrets::wipe);
         }
     }
 
@@ -77,9 +77,9 @@ final class LenientPem {
         while (block.find()) {
             byte[] base64 = Arrays.copyOfRange(text, block.start(1), block.end(1));
             blocks.add(Base64.getMimeDecoder().decode(base64));
-            Wire.wipe(base64);
+            Secrets.wipe(base64);
         }
-        Wire.wipe(characters.array());
+        Secrets.wipe(characters.array());
         return blocks;
     }
 

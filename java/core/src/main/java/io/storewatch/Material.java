@@ -32,28 +32,22 @@ final class Material {
         return store;
     }
 
-    /** Reads the entries that the library parsed. */
-    static Material read(Wire.Reader in) throws GeneralSecurityException, IOException {
+    /** Builds the store from the entries that the library parsed. */
+    static Material of(Entries entries, boolean fromJks) throws GeneralSecurityException, IOException {
         CertificateFactory factory = CertificateFactory.getInstance("X.509");
         KeyStore store = emptyStore();
-        boolean fromJks = in.flag();
         Set<String> aliases = new LinkedHashSet<>();
-        for (long keys = in.number(); keys > 0; keys--) {
-            String alias = unusedAlias(store, in.text());
+        for (Entries.Key key : entries.keys) {
+            String alias = unusedAlias(store, key.alias);
             aliases.add(alias.toLowerCase(Locale.ENGLISH));
-            byte[] key = in.bytes();
-            try {
-                Certificate[] chain = new Certificate[Math.toIntExact(in.number())];
-                for (int i = 0; i < chain.length; i++) {
-                    chain[i] = certificate(factory, in);
-                }
-                putKey(store, alias, key, chain);
-            } finally {
-                Wire.wipe(key);
+            Certificate[] chain = new Certificate[key.chain.size()];
+            for (int i = 0; i < chain.length; i++) {
+                chain[i] = certificate(factory, key.chain.get(i));
             }
+            putKey(store, alias, key.pkcs8, chain);
         }
-        for (long trusted = in.number(); trusted > 0; trusted--) {
-            store.setCertificateEntry(unusedAlias(store, in.text()), certificate(factory, in));
+        for (Entries.Trusted trusted : entries.trusted) {
+            store.setCertificateEntry(unusedAlias(store, trusted.alias), certificate(factory, trusted.der));
         }
         return new Material(fromJks || aliases.size() < 2 ? store : FileOrder.of(store, aliases), NO_PASSWORD);
     }
@@ -62,8 +56,8 @@ final class Material {
         store.setKeyEntry(alias, new EncodedKey(pkcs8), NO_PASSWORD, chain);
     }
 
-    private static Certificate certificate(CertificateFactory factory, Wire.Reader in) throws CertificateException {
-        return factory.generateCertificate(new ByteArrayInputStream(in.bytes()));
+    private static Certificate certificate(CertificateFactory factory, byte[] der) throws CertificateException {
+        return factory.generateCertificate(new ByteArrayInputStream(der));
     }
 
     /** JKS ignores case, and an entry must not replace another whose alias differs only in that. */

@@ -31,11 +31,11 @@ final class Meters {
                 }
             }
             if (!ours) {
-                Upcalls.LOG.warn("The reload meters are already registered, by a copy of storewatch in another class "
+                Log.LOG.warn("The reload meters are already registered, by a copy of storewatch in another class "
                         + "loader. They do not count this copy's reloads; load storewatch once to have them do so.");
             }
         } catch (JMException | SecurityException e) {
-            Upcalls.LOG.warn("The reload meters could not be registered. Stores are reloaded all the same.", e);
+            Log.LOG.warn("The reload meters could not be registered. Stores are reloaded all the same.", e);
         }
     }
 
@@ -67,27 +67,27 @@ final class Meters {
 
         @Override
         public long getCount() {
-            return read().number();
+            return read().count;
         }
 
         @Override
         public double getMeanRate() {
-            return rate(0);
+            return read().meanRate;
         }
 
         @Override
         public double getOneMinuteRate() {
-            return rate(1);
+            return read().oneMinuteRate;
         }
 
         @Override
         public double getFiveMinuteRate() {
-            return rate(2);
+            return read().fiveMinuteRate;
         }
 
         @Override
         public double getFifteenMinuteRate() {
-            return rate(3);
+            return read().fifteenMinuteRate;
         }
 
         @Override
@@ -100,15 +100,8 @@ final class Meters {
             return "reloads";
         }
 
-        private double rate(int position) {
-            Wire.Reader in = read();
-            in.number();
-            return in.list(Wire.Reader::fraction).get(position);
-        }
-
-        private Wire.Reader read() {
-            return Native.call(
-                    Native.request("meter").flag(kind == StoreKind.KEY_STORE).flag(success));
+        private MeterReading read() {
+            return Bridge.meter(kind, success);
         }
     }
 }

@@ -25,6 +25,7 @@ final class NativeLibrary {
         if (bound) {
             return;
         }
+        requireLogger();
         try {
             UnsatisfiedLinkError notInstalled = loadInstalled();
             if (!bound) {
@@ -57,13 +58,25 @@ final class NativeLibrary {
         bound = true;
     }
 
+    /** The library could tell only that a class is missing, and not which. */
+    private static void requireLogger() {
+        try {
+            Class.forName("org.slf4j.LoggerFactory");
+        } catch (ClassNotFoundException e) {
+            throw new StorewatchException(
+                    ErrorCode.UNAVAILABLE,
+                    "storewatch cannot find SLF4J. Add slf4j-api to the class path or the module path.",
+                    e);
+        }
+    }
+
     /** Returns why it did not load, if the JVM said. A library built for C alone loads, and binds nothing. */
     private static UnsatisfiedLinkError loadInstalled() {
         try {
             System.loadLibrary("storewatch");
             return null;
         } catch (WrongVersion e) {
-            Upcalls.LOG.warn("The libstorewatch.so on java.library.path is not used: {}.", e.getMessage());
+            Log.LOG.warn("The libstorewatch.so on java.library.path is not used: {}.", e.getMessage());
             return e;
         } catch (UnsatisfiedLinkError e) {
             return e;
@@ -103,7 +116,11 @@ final class NativeLibrary {
                 library.transferTo(out);
             }
             System.load(copy.toString());
-            return bound ? null : unavailable("the one in the jar was built without JNI. Use a released jar.", null);
+            return bound
+                    ? null
+                    : unavailable(
+                            "the one in the jar was built without JNI, or from other sources than the jar's classes. Use a released jar.",
+                            null);
         } catch (WrongVersion e) {
             return unavailable(e.getMessage() + ". Keep the jars of one storewatch version on the class path.", e);
         } catch (UnsatisfiedLinkError e) {

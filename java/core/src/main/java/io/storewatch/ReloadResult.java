@@ -1,8 +1,8 @@
 package io.storewatch;
 
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** What a reload or a promotion found for one store. */
 public final class ReloadResult {
@@ -10,16 +10,15 @@ public final class ReloadResult {
     private final StoreKind store;
     private final Path path;
     private final StorewatchException error;
+    private final String notFollowed;
 
-    private ReloadResult(Wire.Reader in) {
-        bundle = in.text();
-        store = StoreKind.read(in);
-        path = in.path();
-        error = in.error();
-    }
-
-    static List<ReloadResult> readAll(Wire.Reader in) {
-        return List.copyOf(in.list(ReloadResult::new));
+    ReloadResult(String bundle, StoreKind store, Path path, StorewatchException error, Function<String, Notes> notes) {
+        this.bundle = bundle;
+        this.store = store;
+        this.path = path;
+        this.error = error;
+        Notes own = notes.apply(bundle);
+        this.notFollowed = own == null ? null : own.notFollowed().get(store);
     }
 
     /** Returns the name of the bundle or watched file. */
@@ -42,8 +41,14 @@ public final class ReloadResult {
         return Optional.ofNullable(error);
     }
 
+    /** Returns why a reload cannot bring in changes to this store, if it cannot. See {@link Notes#setNotFollowed}. */
+    public Optional<String> notFollowed() {
+        return Optional.ofNullable(notFollowed);
+    }
+
     @Override
     public String toString() {
-        return bundle + " " + store.label() + ": " + (error == null ? "in service" : error.getMessage());
+        String state = notFollowed == null ? "in service" : "not followed: " + notFollowed;
+        return bundle + " " + store.label() + ": " + (error == null ? state : error.getMessage());
     }
 }

@@ -3,8 +3,10 @@ package io.storewatch;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import javax.management.ObjectName;
 
 /**
@@ -27,15 +29,26 @@ public final class Reloader implements AutoCloseable {
     /** The thread ends at once after a close, unless a callback holds it. */
     private static final long THREAD_END_MS = 1000;
 
-    private final Handle handle;
+    private final Handle handle = new Handle();
+    private final Supplier<Role> role = handle.query(Bridge::role);
+    private final Supplier<Duration> refreshWindow = handle.query(Bridge::refreshWindow);
+    private final Supplier<Boolean> eventsWorking = handle.query(Bridge::eventsWorking);
+    private final Supplier<Long> lastCheckAgeMs = handle.query(Bridge::lastCheckAgeMs);
+    private final Map<String, Notes> notesByBundle = new ConcurrentHashMap<>();
     private final String name;
     private final Thread thread;
 
-    private Reloader(Handle handle, String wantedName) {
-        this.handle = handle;
-        this.name = Jmx.register(handle, "type=Reloader", wantedName, new Beans.ReloaderBean(handle));
-        this.thread = new Upcalls.OwnThread(this::drive, "storewatch-" + name);
-        thread.setDaemon(true);
+    private Reloader(Builder options) {
+        handle.open(group -> Bridge.openReloader(options.refreshWindow, options.timeout, options.fileEvents, group));
+        try {
+            Meters.register();
+            name = Jmx.register(handle, "type=Reloader", options.name, new Beans.ReloaderBean(this));
+            thread = new Upcalls.OwnThread(this::drive, "storewatch-" + name);
+            thread.start();
+        } catch (RuntimeException | Error e) {
+            handle.close();
+            throw e;
+        }
     }
 
     /** Returns a builder with the defaults. */
@@ -56,7 +69,7 @@ public final class Reloader implements AutoCloseable {
 
     /** Returns the role, which is primary at first. */
     public Role role() {
-        return Role.read(handle.query("role"));
+        return role.get();
     }
 
     /**
@@ -66,33 +79,33 @@ public final class Reloader implements AutoCloseable {
      * @throws StorewatchException if a callback fails; the role then stays standby
      */
     public List<ReloadResult> promote() {
-        return ReloadResult.readAll(handle.call("promote"));
+        return Bridge.promote(handle.id(), notesByBundle::get);
     }
 
     /** Becomes a standby. When this returns, no primary-only callback is running or will start. */
     public void demote() {
-        handle.call("demote");
+        Bridge.demote(handle.id());
     }
 
     /** Adds a callback for each promotion and demotion. */
     public Subscription onRoleChange(Callback<? super Role> callback) {
         Objects.requireNonNull(callback, "callback");
-        return Subscription.add(handle, "on_role_change", (in, out) -> callback.accept(Role.read(in)));
+        return Subscription.add(handle, group -> Bridge.onRoleChange(handle.id(), callback, group));
     }
 
     /** Reads every file now and waits for the outcome. A refused store is in the answer, and is not thrown. */
     public List<ReloadResult> reload() {
-        return ReloadResult.readAll(handle.call("reload"));
+        return Bridge.reload(handle.id(), notesByBundle::get);
     }
 
-    /** Returns the longest time between two looks at a file. */
+    /** Returns the longest time between two reads of a file. */
     public Duration refreshWindow() {
-        return Duration.ofMillis(handle.query("refresh_window").number());
+        return refreshWindow.get();
     }
 
     /** Changes the refresh window at once. It must be at least 100 ms. */
     public void setRefreshWindow(Duration window) {
-        Native.call(handle.request("set_refresh_window").number(millis(window)));
+        Bridge.setRefreshWindow(handle.id(), Objects.requireNonNull(window, "window"));
     }
 
     /**
@@ -102,7 +115,7 @@ public final class Reloader implements AutoCloseable {
     @Override
     public void close() {
         handle.close();
-        if (!thread.equals(Thread.currentThread())) {
+        if (!thread.equals(Thread.currentThread()) && !JvmExit.isExiting(thread)) {
             try {
                 thread.join(THREAD_END_MS);
             } catch (InterruptedException e) {
@@ -115,6 +128,20 @@ public final class Reloader implements AutoCloseable {
         return handle;
     }
 
+    boolean eventsWorking() {
+        return eventsWorking.get();
+    }
+
+    long lastCheckAgeMs() {
+        return lastCheckAgeMs.get();
+    }
+
+    /** Has the reloader's own answers show a bundle's notes, for as long as that is open. */
+    void showNotes(String bundle, Notes notes, Handle lifetime) {
+        notesByBundle.put(bundle, notes);
+        lifetime.onRelease(() -> notesByBundle.remove(bundle, notes));
+    }
+
     /** The leading keys of the MBean name of a bundle or file. */
     String objectName(String type) {
         return "type=" + type + ",reloader=" + ObjectName.quote(name);
@@ -122,17 +149,12 @@ public final class Reloader implements AutoCloseable {
 
     private void drive() {
         try {
-            handle.call("run");
+            Bridge.run(handle.id());
         } catch (StorewatchException e) {
             if (e.code() != ErrorCode.CLOSED) {
-                Upcalls.LOG.error("Stores are no longer reloaded. Those in service stay in effect.", e);
+                Log.LOG.error("Stores are no longer reloaded. Those in service stay in effect.", e);
             }
         }
-    }
-
-    /** Saturates, so that "for ever" is not an overflow. */
-    private static long millis(Duration duration) {
-        return TimeUnit.MILLISECONDS.convert(duration);
     }
 
     /** The options of a reloader. */
@@ -175,29 +197,7 @@ public final class Reloader implements AutoCloseable {
          */
         public Reloader build() {
             NativeLibrary.load();
-            Handle handle = new Handle(null, "role", "refresh_window", "events_working", "last_check_age");
-            handle.open(() -> {
-                Wire.Writer out = Native.request("reloader");
-                write(refreshWindow, out);
-                write(timeout, out);
-                return out.flag(fileEvents).number(handle.callback(Upcalls::log));
-            });
-            try {
-                Meters.register();
-                Reloader reloader = new Reloader(handle, name);
-                reloader.thread.start();
-                return reloader;
-            } catch (RuntimeException | Error e) {
-                handle.close();
-                throw e;
-            }
-        }
-
-        private static void write(Duration duration, Wire.Writer out) {
-            out.flag(duration != null);
-            if (duration != null) {
-                out.number(millis(duration));
-            }
+            return new Reloader(this);
         }
     }
 }

@@ -5,9 +5,5 @@ public enum Role {
     /** Every callback runs. A reloader starts in this role. */
     PRIMARY,
     /** Primary-only callbacks wait for {@link Reloader#promote()}. */
-    STANDBY;
-
-    static Role read(Wire.Reader in) {
-        return in.flag() ? PRIMARY : STANDBY;
-    }
+    STANDBY
 }

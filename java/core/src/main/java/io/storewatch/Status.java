@@ -1,6 +1,8 @@
 package io.storewatch;
 
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** How a bundle or a watched file stood at one moment. */
@@ -11,14 +13,30 @@ public final class Status {
     private final Instant lastReload;
     private final long successes;
     private final long failures;
+    private final Leaf leaf;
+    private final List<String> listeners;
+    private final Map<StoreKind, String> notFollowed;
+    private final Map<StoreKind, String> unreadableByHost;
 
-    Status(Wire.Reader in) {
-        generation = in.number();
-        inSync = in.flag();
-        lastError = in.error();
-        lastReload = in.flag() ? Instant.ofEpochMilli(in.number()) : null;
-        successes = in.number();
-        failures = in.number();
+    Status(
+            long generation,
+            boolean inSync,
+            StorewatchException lastError,
+            Instant lastReload,
+            long successes,
+            long failures,
+            Leaf leaf,
+            Notes notes) {
+        this.generation = generation;
+        this.inSync = inSync;
+        this.lastError = lastError;
+        this.lastReload = lastReload;
+        this.successes = successes;
+        this.failures = failures;
+        this.leaf = leaf;
+        this.listeners = notes.listeners();
+        this.notFollowed = notes.notFollowed();
+        this.unreadableByHost = notes.unreadableByHost();
     }
 
     /** Returns the number of the generation in service, from 1. */
@@ -51,9 +69,43 @@ public final class Status {
         return failures;
     }
 
+    /** Returns, in alphabetical order, the listeners that the host has named with {@link Notes#setListeners}. */
+    public List<String> listeners() {
+        return listeners;
+    }
+
+    /** Returns the stores whose changes do not reach the bundle, each with the reason. */
+    public Map<StoreKind, String> notFollowed() {
+        return notFollowed;
+    }
+
+    /** Returns the stores that the host could not read without storewatch, each with the reason. */
+    public Map<StoreKind, String> unreadableByHost() {
+        return unreadableByHost;
+    }
+
     @Override
     public String toString() {
         return "generation " + generation + (inSync ? ", in sync" : ", out of sync")
                 + (lastError == null ? "" : ": " + lastError.getMessage());
+    }
+
+    Optional<Leaf> leaf() {
+        return Optional.ofNullable(leaf);
+    }
+
+    /** The served leaf that expires first. */
+    static final class Leaf {
+        final String subject;
+        final String serial;
+        final String fingerprint;
+        final Instant expiry;
+
+        Leaf(String subject, String serial, String fingerprint, Instant expiry) {
+            this.subject = subject;
+            this.serial = serial;
+            this.fingerprint = fingerprint;
+            this.expiry = expiry;
+        }
     }
 }

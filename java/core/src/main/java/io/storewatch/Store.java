@@ -1,9 +1,7 @@
 package io.storewatch;
 
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.Objects;
-import java.util.Set;
 
 /**
  * Where key or trust material comes from, and what opens it. The format is told from the content.
@@ -12,18 +10,17 @@ import java.util.Set;
  * the passwords it was given, and a bundle does not keep the store, so drop it after registering.
  */
 public final class Store {
-    private static final Set<String> NATIVE_TYPES = Set.of("PKCS12", "JKS", "PEM");
-
-    private Path path;
-    private byte[] bytes;
-    private Path keyFile;
-    private char[] password;
-    private Path passwordFile;
-    private char[] keyPassword;
-    private Path keyPasswordFile;
-    private String alias;
-    private String type;
-    private String provider;
+    // Written only before the store is handed out.
+    Path path;
+    byte[] bytes;
+    Path keyFile;
+    char[] password;
+    Path passwordFile;
+    char[] keyPassword;
+    Path keyPasswordFile;
+    String alias;
+    String type;
+    String provider;
 
     private Store() {}
 
@@ -102,20 +99,12 @@ public final class Store {
         return store;
     }
 
-    JvmReader newReader() {
-        boolean nativeType = type == null || NATIVE_TYPES.contains(type.toUpperCase(Locale.ROOT));
-        boolean always = !nativeType || (provider != null && !"PEM".equalsIgnoreCase(type));
-        return new JvmReader(always, type, provider);
-    }
-
-    void write(Wire.Writer out, boolean inToken) {
-        if (inToken) {
-            out.path(null).bytes(new byte[0]);
-        } else {
-            out.path(path).bytes(bytes);
-        }
-        out.path(keyFile).secret(password).path(passwordFile);
-        out.secret(keyPassword).path(keyPasswordFile).text(alias);
+    /** The same store with no file to read, for a provider that has its keys elsewhere. */
+    Store withoutFile() {
+        Store store = copy();
+        store.path = null;
+        store.bytes = new byte[0];
+        return store;
     }
 
     private Store copy() {

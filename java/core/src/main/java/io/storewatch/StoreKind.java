@@ -18,7 +18,8 @@ public enum StoreKind {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    static StoreKind read(Wire.Reader in) {
-        return valueOf(in.text().toUpperCase(Locale.ROOT));
+    /** The name in a message, such as {@code key store}. */
+    String inWords() {
+        return label().replace('_', ' ');
     }
 }

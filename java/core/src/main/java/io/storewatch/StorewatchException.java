@@ -7,6 +7,8 @@ package io.storewatch;
  */
 public final class StorewatchException extends RuntimeException {
     private static final long serialVersionUID = 1L;
+    /** Causes can form a circle. */
+    private static final int DEEPEST_CAUSE = 16;
 
     private final ErrorCode code;
 
@@ -22,5 +24,19 @@ public final class StorewatchException extends RuntimeException {
     /** Returns the stable code to branch on. */
     public ErrorCode code() {
         return code;
+    }
+
+    /** A JVM that is out of memory or stack may recover, so that is tried again, however it was wrapped. */
+    static ErrorCode codeOf(Throwable failure) {
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++) {
+            if (cause instanceof VirtualMachineError) {
+                return ErrorCode.UNAVAILABLE;
+            }
+            cause = cause.getCause();
+        }
+        return failure instanceof StorewatchException
+                ? ((StorewatchException) failure).code
+                : ErrorCode.CALLBACK_FAILED;
     }
 }

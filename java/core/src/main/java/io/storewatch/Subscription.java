@@ -1,5 +1,7 @@
 package io.storewatch;
 
+import java.util.function.ToLongFunction;
+
 /** A callback that was added to a live bundle or reloader. It stays until this or its owner is closed. */
 public final class Subscription implements AutoCloseable {
     private final Handle handle;
@@ -8,9 +10,9 @@ public final class Subscription implements AutoCloseable {
         this.handle = handle;
     }
 
-    static Subscription add(Handle owner, String operation, Upcalls.Handler handler) {
+    static Subscription add(Handle owner, ToLongFunction<Upcalls.Group> subscribe) {
         Handle handle = owner.child();
-        handle.open(() -> owner.request(operation).number(handle.callback(handler)));
+        handle.open(subscribe);
         return new Subscription(handle);
     }
 

@@ -2,122 +2,141 @@ package io.storewatch;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * The one way from the native library into Java.
+ * The Java code that the native library may call, and the exceptions that it threw.
  *
- * <p>The library knows handlers by number only. It may drop a callback on a thread that the JVM has never seen, where
- * it could not release a reference.
+ * <p>The library knows both by number only. It may drop one on a thread that the JVM has never seen, where it could
+ * not release a reference.
  */
 final class Upcalls {
-    static final Logger LOG = LoggerFactory.getLogger("io.storewatch");
+    /** A check may have refused each store of its bundle, alone and together, and each refusal has its own cause. */
+    private static final int CAUSES_PER_HANDLER = 8;
 
-    private static final Map<Long, Handler> HANDLERS = new ConcurrentHashMap<>();
     private static final AtomicLong NEXT_ID = new AtomicLong(1);
-    /** What each handler threw at its last call, oldest first. */
-    private static final Map<Long, Throwable> FAILURES = Collections.synchronizedMap(new LinkedHashMap<>());
+    private static final Map<Long, Registered> HANDLERS = new ConcurrentHashMap<>();
+    private static final Map<Long, Throwable> CAUSES = new ConcurrentHashMap<>();
+    /** A list, because leaving it allocates nothing: a swap that has happened must not end in an error. */
+    private static final List<Thread> RUNNING = new ArrayList<>();
 
     private Upcalls() {}
 
+    /** Answers a message, or returns null if it has nothing to say. */
     interface Handler {
-        void handle(Wire.Reader in, Wire.Writer out) throws Exception;
+        byte[] handle(byte[] message) throws Exception;
+    }
+
+    /** The handlers of one native object, which are let go together. */
+    static final class Group {
+        private final List<Long> ids = new ArrayList<>();
+        private boolean closed;
+
+        synchronized long add(Handler handler) {
+            long id = NEXT_ID.getAndIncrement();
+            if (!closed) {
+                ids.add(id);
+                HANDLERS.put(id, new Registered(handler));
+            }
+            return id;
+        }
+
+        synchronized void close() {
+            closed = true;
+            ids.forEach(Upcalls::remove);
+            ids.clear();
+        }
     }
 
     /** A thread that only runs callbacks. It waits in the library, where nothing would ever clear an interrupt. */
     static final class OwnThread extends Thread {
         OwnThread(Runnable task, String name) {
             super(task, name);
+            setDaemon(true);
         }
     }
 
-    static long add(Handler handler) {
-        long id = NEXT_ID.getAndIncrement();
-        HANDLERS.put(id, handler);
-        return id;
+    /** A handler that is gone has no objection. */
+    static byte[] run(long id, byte[] message) throws Exception {
+        Thread thread = Thread.currentThread();
+        if (thread instanceof OwnThread) {
+            // An interrupt that was not meant for this handler must not fail its waits and close its channels.
+            Thread.interrupted();
+        }
+        Registered registered = HANDLERS.get(id);
+        if (registered == null) {
+            return null;
+        }
+        synchronized (RUNNING) {
+            RUNNING.add(thread);
+        }
+        try {
+            return registered.handler.handle(message);
+        } finally {
+            synchronized (RUNNING) {
+                RUNNING.remove(thread);
+            }
+        }
     }
 
-    static void remove(long id) {
-        HANDLERS.remove(id);
-        FAILURES.remove(id);
-    }
-
-    static int count() {
-        return HANDLERS.size();
+    /** Returns the threads that are inside a handler now. */
+    static Collection<Thread> running() {
+        synchronized (RUNNING) {
+            return List.copyOf(RUNNING);
+        }
     }
 
     /**
-     * Finds the exception that an error of the library quotes. The callback may have run on another thread than the
-     * caller's, and only its text went through the library, with line breaks and the like escaped.
+     * Keeps what a handler threw, and returns its number. The same failure keeps its number, since the library keeps
+     * the first of the errors that a retry repeats.
      */
-    static Throwable causeOf(String message) {
-        Throwable newest = null;
-        for (Throwable failure : new ArrayList<>(FAILURES.values())) {
-            String firstLine = describe(failure).split("[\\p{C}\\p{Zl}\\p{Zp}]", 2)[0];
-            String quoted = firstLine.replaceFirst("[. ]+$", "");
-            if (!quoted.isEmpty() && message.contains(": " + quoted)) {
-                newest = failure;
-            }
+    static synchronized long keepCause(long handler, Throwable failure) {
+        Registered registered = HANDLERS.get(handler);
+        if (registered == null) {
+            return 0;
         }
-        return newest;
+        long id = registered.causes.computeIfAbsent(describe(failure), text -> NEXT_ID.getAndIncrement());
+        CAUSES.put(id, failure);
+        if (registered.causes.size() > CAUSES_PER_HANDLER) {
+            String oldest = registered.causes.keySet().iterator().next();
+            CAUSES.remove(registered.causes.remove(oldest));
+        }
+        return id;
     }
 
-    static void log(Wire.Reader in, Wire.Writer unused) {
-        String level = in.text();
-        String line = in.text();
-        if (level.equals("ERROR")) {
-            LOG.error("{}", line);
-        } else if (level.equals("WARN")) {
-            LOG.warn("{}", line);
-        } else if (level.equals("INFO")) {
-            LOG.info("{}", line);
-        } else {
-            LOG.debug("{}", line);
-        }
+    /** Returns the exception of that number, or null. */
+    static Throwable cause(long id) {
+        return CAUSES.get(id);
     }
 
-    /** Called by the library, which wipes its copy of the reply and ours. A handler that is gone has no objection. */
-    static byte[] dispatch(long id, byte[] message) {
-        Wire.Writer out = new Wire.Writer().number(0);
-        try {
-            if (Thread.currentThread() instanceof OwnThread) {
-                // An interrupt that was not meant for this handler must not fail its waits and close its channels.
-                Thread.interrupted();
-            }
-            FAILURES.remove(id);
-            Handler handler = HANDLERS.get(id);
-            if (handler != null) {
-                handler.handle(new Wire.Reader(message), out);
-            }
-            return out.finish();
-        } catch (Throwable failure) {
-            Wire.wipe(out.finish());
-            FAILURES.put(id, failure);
-            if (!HANDLERS.containsKey(id)) {
-                FAILURES.remove(id);
-            }
-            ErrorCode code = failure instanceof StorewatchException
-                    ? ((StorewatchException) failure).code()
-                    : ErrorCode.CALLBACK_FAILED;
-            return new Wire.Writer()
-                    .number(code.number())
-                    .text(describe(failure))
-                    .finish();
-        } finally {
-            Wire.wipe(message);
-        }
-    }
-
-    private static String describe(Throwable failure) {
+    static String describe(Throwable failure) {
         String message = failure.getMessage();
         // These have a message that makes no sense without their name, such as a bare path.
         boolean needsName = failure instanceof IOException || failure instanceof Error;
         return message == null || message.isBlank() || needsName ? failure.toString() : message.strip();
+    }
+
+    /** Returns how many handlers and exceptions are held. */
+    static int count() {
+        return HANDLERS.size() + CAUSES.size();
+    }
+
+    private static synchronized void remove(long id) {
+        HANDLERS.remove(id).causes.values().forEach(CAUSES::remove);
+    }
+
+    private static final class Registered {
+        final Handler handler;
+        /** The number of each failure by its text, the least recent first. */
+        final Map<String, Long> causes = new LinkedHashMap<>(2, 1, true);
+
+        Registered(Handler handler) {
+            this.handler = handler;
+        }
     }
 }

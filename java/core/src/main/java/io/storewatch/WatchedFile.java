@@ -4,15 +4,21 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 /** A plain file, such as a list of users, that is followed as a store is. */
 public final class WatchedFile implements AutoCloseable {
     private final String name;
     private final Handle handle;
+    private final Supplier<Status> status;
+    private final Supplier<byte[]> content;
 
     private WatchedFile(String name, Handle handle) {
         this.name = name;
         this.handle = handle;
+        Notes none = new Notes(name);
+        this.status = handle.query(id -> Bridge.status(id, none));
+        this.content = handle.query(Bridge::content);
     }
 
     /** Returns the name that it was registered under. */
@@ -22,17 +28,17 @@ public final class WatchedFile implements AutoCloseable {
 
     /** Returns a copy of the last good content. */
     public byte[] current() {
-        return handle.query("content").bytes();
+        return content.get().clone();
     }
 
     /** Returns how the file stands now, or how it stood when it was closed. */
     public Status status() {
-        return new Status(handle.query("status"));
+        return status.get();
     }
 
     /** Reads the file now and waits for the outcome. A refusal is in the answer, and is not thrown. */
     public List<ReloadResult> reload() {
-        return ReloadResult.readAll(handle.call("reload"));
+        return Bridge.reload(handle.id(), file -> null);
     }
 
     /** Stops following the file. Closing again does nothing. */
@@ -80,20 +86,12 @@ public final class WatchedFile implements AutoCloseable {
          * @throws StorewatchException if it cannot be read or a callback throws; nothing is left behind
          */
         public WatchedFile register() {
-            Handle handle = reloader.handle().child("status", "content");
-            handle.open(() -> {
-                Wire.Writer out = reloader.handle().request("file");
-                out.text(name).path(path).flag(primaryOnly);
-                handle.writeCallbacks(out, checks, Builder::handler);
-                handle.writeCallbacks(out, callbacks, Builder::handler);
-                return out;
-            });
-            Jmx.register(handle, reloader.objectName("File"), name, new Beans.FileBean(handle));
-            return new WatchedFile(name, handle);
-        }
-
-        private static Upcalls.Handler handler(Callback<? super byte[]> callback) {
-            return (in, out) -> callback.accept(in.bytes());
+            Handle owner = reloader.handle();
+            Handle handle = owner.child();
+            WatchedFile file = new WatchedFile(name, handle);
+            handle.open(group -> Bridge.openFile(owner.id(), name, path, primaryOnly, checks, callbacks, group));
+            Jmx.register(handle, reloader.objectName("File"), name, new Beans.FileBean(file::status, file::reload));
+            return file;
         }
     }
 }

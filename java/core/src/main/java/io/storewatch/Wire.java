@@ -8,13 +8,18 @@ import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * The messages that cross to and from the native library; src/jni/wire.rs is the other end.
+ * The values that the messages of {@link Bridge} are made of; src/jni/wire.rs is the other end.
  *
  * <p>A number is eight bytes, high byte first. Bytes are a number (-1 for none) and that many bytes. Text is UTF-8
  * bytes. A list is a count and its items. Messages carry keys and passwords, so both ends wipe them.
@@ -26,18 +31,6 @@ final class Wire {
     private static final Charset PATHS = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"));
 
     private Wire() {}
-
-    static void wipe(byte[] secret) {
-        if (secret != null) {
-            Arrays.fill(secret, (byte) 0);
-        }
-    }
-
-    static void wipe(char[] secret) {
-        if (secret != null) {
-            Arrays.fill(secret, '\0');
-        }
-    }
 
     static final class Writer {
         private ByteBuffer buffer = ByteBuffer.allocate(128);
@@ -73,7 +66,7 @@ final class Wire {
                     .onMalformedInput(CodingErrorAction.REPLACE)
                     .encode(CharBuffer.wrap(secret), encoded, true);
             number(encoded.position()).room(encoded.position()).put(encoded.flip());
-            wipe(encoded.array());
+            Secrets.wipe(encoded.array());
             return this;
         }
 
@@ -86,10 +79,21 @@ final class Wire {
             return bytes(path == null ? null : path.toAbsolutePath().toString().getBytes(PATHS));
         }
 
+        /** Saturates, so that "for ever" is not an overflow. */
+        Writer duration(Duration duration) {
+            return duration == null ? flag(false) : flag(true).number(TimeUnit.MILLISECONDS.convert(duration));
+        }
+
+        <T> Writer list(Collection<T> items, Consumer<T> item) {
+            number(items.size());
+            items.forEach(item);
+            return this;
+        }
+
         /** Hands over the only copy of the message. */
         byte[] finish() {
             byte[] message = Arrays.copyOf(buffer.array(), buffer.position());
-            wipe(buffer.array());
+            Secrets.wipe(buffer.array());
             return message;
         }
 
@@ -97,7 +101,7 @@ final class Wire {
             if (buffer.remaining() < length) {
                 byte[] outgrown = buffer.array();
                 buffer = ByteBuffer.allocate(2 * outgrown.length + length).put(buffer.flip());
-                wipe(outgrown);
+                Secrets.wipe(outgrown);
             }
             return buffer;
         }
@@ -107,16 +111,7 @@ final class Wire {
         private final ByteBuffer buffer;
 
         Reader(byte[] message) {
-            this(ByteBuffer.wrap(message));
-        }
-
-        private Reader(ByteBuffer buffer) {
-            this.buffer = buffer;
-        }
-
-        /** A second reader of what is left. */
-        Reader copy() {
-            return new Reader(buffer.duplicate());
+            buffer = ByteBuffer.wrap(message);
         }
 
         long number() {
@@ -129,6 +124,10 @@ final class Wire {
 
         boolean flag() {
             return number() != 0;
+        }
+
+        Instant time() {
+            return Instant.ofEpochMilli(number());
         }
 
         byte[] bytes() {
@@ -153,24 +152,14 @@ final class Wire {
             }
             CharBuffer decoded = UTF_8.decode(ByteBuffer.wrap(bytes));
             char[] secret = Arrays.copyOf(decoded.array(), decoded.limit());
-            wipe(decoded.array());
-            wipe(bytes);
+            Secrets.wipe(decoded.array());
+            Secrets.wipe(bytes);
             return secret;
         }
 
         Path path() {
             byte[] bytes = bytes();
             return bytes == null ? null : Path.of(new String(bytes, PATHS));
-        }
-
-        /** An error code and its message, or null for the code 0. */
-        StorewatchException error() {
-            long code = number();
-            if (code == 0) {
-                return null;
-            }
-            String message = text();
-            return new StorewatchException(ErrorCode.of(code), message, Upcalls.causeOf(message));
         }
 
         <T> List<T> list(Function<Reader, T> item) {

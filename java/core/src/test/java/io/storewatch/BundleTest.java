@@ -134,11 +134,12 @@ class BundleTest extends WithReloader {
 
     @Test
     void aliasesThatDifferOnlyInCaseBothSurvive() throws Exception {
-        Wire.Writer entries = new Wire.Writer().flag(false).number(0).number(2);
-        entries.text("CA").bytes(authority.certificate().getEncoded());
-        entries.text("ca").bytes(Authority.create("other").certificate().getEncoded());
+        Entries entries = new Entries();
+        entries.trusted.add(new Entries.Trusted("CA", authority.certificate().getEncoded()));
+        entries.trusted.add(new Entries.Trusted(
+                "ca", Authority.create("other").certificate().getEncoded()));
 
-        KeyStore store = Material.read(new Wire.Reader(entries.finish())).store;
+        KeyStore store = Material.of(entries, false).store;
 
         assertThat(Collections.list(store.aliases())).containsExactlyInAnyOrder("ca", "ca-2");
     }

@@ -40,6 +40,36 @@ class CallbackTest extends WithReloader {
     }
 
     @Test
+    void eachBundlesErrorHasItsOwnCause() {
+        Reloader other = Reloader.builder().build();
+        try {
+            List<Bundle> bundles = List.of(
+                    serving(authority.issue()),
+                    other.bundle("server")
+                            .keyStore(Store.at(folder.resolve("keys")))
+                            .register());
+            List<Exception> vetoes = List.of(new Exception("not today"), new Exception("not today"));
+            for (int i = 0; i < bundles.size(); i++) {
+                Exception veto = vetoes.get(i);
+                bundles.get(i).validate(candidate -> {
+                    throw veto;
+                });
+            }
+
+            put("keys", authority.issue().pem());
+            bundles.forEach(Bundle::reload);
+            other.close();
+
+            for (int i = 0; i < bundles.size(); i++) {
+                assertThat(bundles.get(i).status().lastError().orElseThrow().getCause())
+                        .isSameAs(vetoes.get(i));
+            }
+        } finally {
+            other.close();
+        }
+    }
+
+    @Test
     void aCheckRefusesUntilItIsRemoved() throws Exception {
         Identity first = authority.issue();
         Identity next = authority.issue();

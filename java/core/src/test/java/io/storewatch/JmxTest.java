@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import javax.management.Attribute;
 import javax.management.MBeanAttributeInfo;
@@ -116,6 +118,35 @@ class JmxTest extends WithReloader {
         assertThat(attribute(BUNDLE, "InSync")).isEqualTo(false);
         assertThat(attribute(BUNDLE, "LastErrorCode")).isEqualTo("EXPIRED");
         assertThat(attribute(BUNDLE, "FailureCount")).isEqualTo(1L);
+    }
+
+    @Test
+    void theHostsNotesShowInTheStatusTheBeanAndEachReload() throws Exception {
+        Bundle bundle = serving(authority.issue());
+        assertThat(attribute(BUNDLE, "Listeners")).isNull();
+
+        bundle.notes().setListeners(List.of("INTERNAL", "EXTERNAL"));
+        bundle.notes().setUnreadableByHost(StoreKind.TRUST_STORE, "Set its type.");
+        for (int i = 0; i < 2; i++) {
+            bundle.notes().setNotFollowed(StoreKind.KEY_STORE, "It was\nread once.");
+        }
+
+        String reason = "It was\\u{a}read once.";
+        assertThat(bundle.status().notFollowed()).isEqualTo(Map.of(StoreKind.KEY_STORE, reason));
+        assertThat(logs.warnings()).filteredOn(line -> line.contains(reason)).hasSize(1);
+        assertThat(attribute(BUNDLE, "Listeners")).isEqualTo("EXTERNAL,INTERNAL");
+        assertThat(attribute(BUNDLE, "Followed")).isEqualTo(false);
+        assertThat(attribute(BUNDLE, "NotFollowedReason")).isEqualTo("key store: " + reason);
+        assertThat(attribute(BUNDLE, "ReadableByHost")).isEqualTo(false);
+        assertThat(attribute(BUNDLE, "NotReadableReason")).isEqualTo("trust store: Set its type.");
+        for (String name : List.of(BUNDLE, RELOADER)) {
+            assertThat((CompositeData[]) server.invoke(new ObjectName(name), "reload", null, null))
+                    .extracting(answer -> answer.get("notFollowedReason"))
+                    .containsExactly(reason, null);
+        }
+
+        bundle.notes().setNotFollowed(StoreKind.KEY_STORE, null);
+        assertThat(attribute(BUNDLE, "Followed")).isEqualTo(true);
     }
 
     @Test

@@ -75,7 +75,7 @@ class LifecycleSoakTest {
         private volatile long lastNumber;
 
         void run() throws Exception {
-            Bundle bundle = reloader.bundle("lasting")
+            Bundle bundle = reloader.bundle("permanent")
                     .keyStore(alwaysGood.store())
                     .onReload(this::onReload)
                     .register();
@@ -130,9 +130,9 @@ class LifecycleSoakTest {
             reloader.promote();
         }
 
-        private void registerAndClose(Bundle lasting) {
+        private void registerAndClose(Bundle permanent) {
             registrations.incrementAndGet();
-            try (Subscription subscription = lasting.onReload(generation -> onCallback());
+            try (Subscription subscription = permanent.onReload(generation -> onCallback());
                     Bundle passing = reloader.bundle("passing")
                             .keyStore(oftenBad.store())
                             .primaryOnly()

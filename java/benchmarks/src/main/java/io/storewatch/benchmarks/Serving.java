@@ -33,14 +33,14 @@ final class Serving {
         Client client = new Client(folder);
         List<Long> throughBundle = new ArrayList<>();
         List<Long> throughFixed = new ArrayList<>();
-        try (TlsServer lasting = new TlsServer(bundle.sslContext(), false);
+        try (TlsServer delegating = new TlsServer(bundle.sslContext(), false);
                 TlsServer fixed = new TlsServer(fixedContext(folder), false)) {
             for (int i = 0; i < WARM_UP_HANDSHAKES + HANDSHAKES; i++) {
                 if (i == WARM_UP_HANDSHAKES) {
                     throughBundle.clear();
                     throughFixed.clear();
                 }
-                throughBundle.add(time(client, lasting));
+                throughBundle.add(time(client, delegating));
                 throughFixed.add(time(client, fixed));
             }
         }

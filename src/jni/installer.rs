@@ -1,21 +1,15 @@
-//! Generations as `Generations.java` reads them.
+//! Generations as `Installer.java` reads them.
 
 use std::collections::HashSet;
 
-use super::Handler;
+use super::upcall::Handler;
 use super::wire::Writer;
 use crate::material::formats::Contents;
-use crate::{CallbackResult, Generation, KeyEntry, StoreKind, TrustedEntry};
-
-// How a store of a candidate is sent.
-const ABSENT: i64 = 0;
-const UNCHANGED: i64 = 1;
-const READ_BY_JVM: i64 = 2;
-const ENTRIES: i64 = 3;
+use crate::{CallbackResult, Generation, StoreKind, TrustedEntry};
 
 /// Java has built the generation by the time of any callback, so its id is enough.
 pub(super) fn callback(handler: Handler) -> impl Fn(&Generation) -> CallbackResult {
-    move |generation| handler.tell(|out| out.number(generation.id()))
+    move |generation| Ok(handler.tell(|out| out.number(generation.id()))?)
 }
 
 /// Leaves out the stores that Java can take from the predecessor, if it has that.
@@ -28,11 +22,11 @@ pub(super) fn candidate<'a>(
     out.number(candidate.id()).number(candidate.number());
     for kind in [StoreKind::KeyStore, StoreKind::TrustStore] {
         match candidate.contents(kind) {
-            None => out.number(ABSENT),
-            Some(_) if is_known(kind) => out.number(UNCHANGED),
+            None => out.bytes("ABSENT"),
+            Some(_) if is_known(kind) => out.bytes("UNCHANGED"),
             Some(contents) => match contents.host_token {
-                Some(token) => out.number(READ_BY_JVM).number(token),
-                None => entries(out.number(ENTRIES), contents),
+                Some(token) => out.bytes("READ_BY_JVM").number(token),
+                None => entries(out.bytes("ENTRIES"), contents),
             },
         };
     }
@@ -58,16 +52,6 @@ fn distrusted(candidate: &Generation) -> Vec<&[u8]> {
     let trusted: HashSet<_> = candidate.trusted().iter().map(der).collect();
     let stored = stored.iter().map(der);
     stored.filter(|it| !trusted.contains(it)).collect()
-}
-
-/// The leaf to show over JMX.
-pub(super) fn first_to_expire<'a>(out: &'a mut Writer, generation: &Generation) -> &'a mut Writer {
-    let leaves = generation.keys().iter().map(KeyEntry::leaf);
-    let Some(leaf) = leaves.min_by_key(|leaf| leaf.not_after()) else {
-        return out.flag(false);
-    };
-    out.flag(true).bytes(leaf.subject()).bytes(leaf.serial());
-    out.bytes(leaf.fingerprint()).time(leaf.not_after())
 }
 
 fn entries<'a>(out: &'a mut Writer, contents: &Contents) -> &'a mut Writer {

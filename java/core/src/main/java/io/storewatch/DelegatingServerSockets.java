@@ -18,13 +18,13 @@ import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
 
 /** Makes server sockets that follow the bundle. The JVM's own keep the context that they were made with. */
-final class LastingServerSockets extends SSLServerSocketFactory {
+final class DelegatingServerSockets extends SSLServerSocketFactory {
     private static final int DEFAULT_BACKLOG = 50;
 
     private final Supplier<SSLContext> current;
     private final TlsOptions options;
 
-    LastingServerSockets(Supplier<SSLContext> current, TlsOptions options) {
+    DelegatingServerSockets(Supplier<SSLContext> current, TlsOptions options) {
         this.current = current;
         this.options = options;
     }

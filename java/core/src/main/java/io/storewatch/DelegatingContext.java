@@ -24,27 +24,27 @@ import javax.net.ssl.TrustManager;
  *
  * <p>Swapping the managers inside one context would not do: a peer whose authority was removed could still resume.
  */
-final class LastingContext extends SSLContext {
-    LastingContext(Generations generations, TlsOptions options) {
+final class DelegatingContext extends SSLContext {
+    DelegatingContext(Installer installer, TlsOptions options) {
         super(
-                new Spi(generations, options),
-                generations.current().sslContext().getProvider(),
-                generations.current().sslContext().getProtocol());
+                new Spi(installer, options),
+                installer.current().sslContext().getProvider(),
+                installer.current().sslContext().getProtocol());
     }
 
     private static final class Spi extends SSLContextSpi {
-        private final Generations generations;
+        private final Installer installer;
         private final SSLSocketFactory sockets;
         private final SSLServerSocketFactory serverSockets;
 
-        Spi(Generations generations, TlsOptions options) {
-            this.generations = generations;
+        Spi(Installer installer, TlsOptions options) {
+            this.installer = installer;
             this.sockets = new Sockets(this::current);
-            this.serverSockets = new LastingServerSockets(this::current, options);
+            this.serverSockets = new DelegatingServerSockets(this::current, options);
         }
 
         private SSLContext current() {
-            return generations.current().sslContext();
+            return installer.current().sslContext();
         }
 
         @Override
@@ -75,12 +75,12 @@ final class LastingContext extends SSLContext {
 
         @Override
         protected SSLSessionContext engineGetServerSessionContext() {
-            return new Sessions(generations, () -> current().getServerSessionContext());
+            return new Sessions(installer, () -> current().getServerSessionContext());
         }
 
         @Override
         protected SSLSessionContext engineGetClientSessionContext() {
-            return new Sessions(generations, () -> current().getClientSessionContext());
+            return new Sessions(installer, () -> current().getClientSessionContext());
         }
 
         @Override
@@ -153,10 +153,10 @@ final class LastingContext extends SSLContext {
 
     /** The setters hold the lock of the swap, which copies the settings to the next generation. */
     private static final class Sessions implements SSLSessionContext {
-        private final Generations swapLock;
+        private final Installer swapLock;
         private final Supplier<SSLSessionContext> current;
 
-        Sessions(Generations swapLock, Supplier<SSLSessionContext> current) {
+        Sessions(Installer swapLock, Supplier<SSLSessionContext> current) {
             this.swapLock = swapLock;
             this.current = current;
         }

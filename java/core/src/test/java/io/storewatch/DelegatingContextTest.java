@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class LastingContextTest extends WithReloader {
+class DelegatingContextTest extends WithReloader {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
     @Test

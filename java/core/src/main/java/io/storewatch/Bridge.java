@@ -1,0 +1,305 @@
+package io.storewatch;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+
+/**
+ * Every message to and from the native library, and the only class that knows their layout. src/jni is the other end.
+ *
+ * <p>A request is the name of an operation and its arguments. A reply starts with an error, which is the number 0 or
+ * else a code, a message and the number of its cause.
+ */
+final class Bridge {
+    private Bridge() {}
+
+    // Reloaders
+
+    static long openReloader(Duration refreshWindow, Duration timeout, boolean fileEvents, Upcalls.Group owner) {
+        Wire.Writer out = request("reloader").duration(refreshWindow).duration(timeout);
+        out.flag(fileEvents).number(owner.add(handler(in -> Log.write(in.text(), in.text()))));
+        return call(out).number();
+    }
+
+    /** Runs the reloader's callbacks until it is closed. */
+    static void run(long reloader) {
+        call(request("run", reloader));
+    }
+
+    static Role role(long reloader) {
+        return role(call(request("role", reloader)));
+    }
+
+    static List<ReloadResult> promote(long reloader, Function<String, Notes> notes) {
+        return results(await(request("promote", reloader)), notes);
+    }
+
+    static void demote(long reloader) {
+        JvmExit.await(() -> call(request("demote", reloader)));
+    }
+
+    static long onRoleChange(long reloader, Callback<? super Role> callback, Upcalls.Group owner) {
+        long handler = owner.add(handler(in -> callback.accept(role(in))));
+        return call(request("on_role_change", reloader).number(handler)).number();
+    }
+
+    static Duration refreshWindow(long reloader) {
+        return Duration.ofMillis(call(request("refresh_window", reloader)).number());
+    }
+
+    static void setRefreshWindow(long reloader, Duration window) {
+        call(request("set_refresh_window", reloader).duration(window));
+    }
+
+    static boolean eventsWorking(long reloader) {
+        return call(request("events_working", reloader)).flag();
+    }
+
+    static long lastCheckAgeMs(long reloader) {
+        return call(request("last_check_age", reloader)).number();
+    }
+
+    static MeterReading meter(StoreKind kind, boolean success) {
+        Wire.Reader in = call(request("meter").flag(kind == StoreKind.KEY_STORE).flag(success));
+        return new MeterReading(in.number(), in.fraction(), in.fraction(), in.fraction(), in.fraction());
+    }
+
+    // Bundles and files
+
+    static long openBundle(long reloader, BundleSettings bundle, Upcalls.Group owner) {
+        Wire.Writer out = request("bundle", reloader).text(bundle.name);
+        out.flag(bundle.primaryOnly).flag(bundle.lenientStart);
+        // The handler must not hold the settings, which hold the passwords.
+        Callback<Candidate> prepare = bundle.prepare;
+        out.number(owner.add(handler(in -> prepare(in, prepare))));
+        out.number(owner.add(generationHandler(bundle.commit)));
+        out.list(bundle.checks, check -> out.number(owner.add(generationHandler(check))));
+        out.list(bundle.callbacks, callback -> out.number(owner.add(generationHandler(callback))));
+        store(out, bundle.keyStore, bundle.keyReader, owner);
+        store(out, bundle.trustStore, bundle.trustReader, owner);
+        store(out, bundle.revocationList, null, owner);
+        return await(out).number();
+    }
+
+    static long validate(long bundle, Callback<Long> check, Upcalls.Group owner) {
+        return subscribe(request("validate", bundle), check, owner);
+    }
+
+    static long onReload(long bundle, Callback<Long> callback, Upcalls.Group owner) {
+        return subscribe(request("on_reload", bundle), callback, owner);
+    }
+
+    static long onPrimaryReload(long bundle, Callback<Long> callback, Upcalls.Group owner) {
+        return subscribe(request("on_primary_reload", bundle), callback, owner);
+    }
+
+    static void requestReload(long bundle) {
+        call(request("request_reload", bundle));
+    }
+
+    static long openFile(
+            long reloader,
+            String name,
+            Path path,
+            boolean primaryOnly,
+            List<Callback<? super byte[]>> checks,
+            List<Callback<? super byte[]>> callbacks,
+            Upcalls.Group owner) {
+        Wire.Writer out = request("file", reloader).text(name).path(path).flag(primaryOnly);
+        out.list(checks, check -> out.number(owner.add(handler(in -> check.accept(in.bytes())))));
+        out.list(callbacks, callback -> out.number(owner.add(handler(in -> callback.accept(in.bytes())))));
+        return await(out).number();
+    }
+
+    static byte[] content(long file) {
+        return call(request("content", file)).bytes();
+    }
+
+    static Status status(long bundleOrFile, Notes notes) {
+        Wire.Reader in = call(request("status", bundleOrFile));
+        long generation = in.number();
+        boolean inSync = in.flag();
+        StorewatchException lastError = error(in);
+        Instant lastReload = in.flag() ? in.time() : null;
+        long successes = in.number();
+        long failures = in.number();
+        Status.Leaf leaf = in.flag() ? new Status.Leaf(in.text(), in.text(), in.text(), in.time()) : null;
+        return new Status(generation, inSync, lastError, lastReload, successes, failures, leaf, notes);
+    }
+
+    // Any object
+
+    /** {@code notes} gives those of a bundle by its name, or null. */
+    static List<ReloadResult> reload(long handle, Function<String, Notes> notes) {
+        return results(await(request("reload", handle)), notes);
+    }
+
+    static void close(long handle) {
+        JvmExit.await(() -> call(request("close", handle)));
+    }
+
+    static void free(long handle) {
+        call(request("free", handle));
+    }
+
+    // Parts of messages
+
+    private static long subscribe(Wire.Writer request, Callback<Long> callback, Upcalls.Group owner) {
+        return await(request.number(owner.add(generationHandler(callback)))).number();
+    }
+
+    private static Role role(Wire.Reader in) {
+        return in.flag() ? Role.PRIMARY : Role.STANDBY;
+    }
+
+    private static StoreKind kind(Wire.Reader in) {
+        return StoreKind.valueOf(in.text().toUpperCase(Locale.ROOT));
+    }
+
+    private static List<ReloadResult> results(Wire.Reader in, Function<String, Notes> notes) {
+        return List.copyOf(in.list(item -> new ReloadResult(item.text(), kind(item), item.path(), error(item), notes)));
+    }
+
+    private static StorewatchException error(Wire.Reader in) {
+        long code = in.number();
+        return code == 0 ? null : new StorewatchException(ErrorCode.of(code), in.text(), Upcalls.cause(in.number()));
+    }
+
+    private static void store(Wire.Writer out, Store store, JvmReader reader, Upcalls.Group owner) {
+        out.flag(store != null);
+        if (store == null) {
+            return;
+        }
+        out.path(store.path).bytes(store.bytes).path(store.keyFile);
+        out.secret(store.password).path(store.passwordFile);
+        out.secret(store.keyPassword).path(store.keyPasswordFile).text(store.alias);
+        out.flag(reader != null);
+        if (reader != null) {
+            out.number(owner.add(message -> read(new Wire.Reader(message), reader)));
+            out.flag(reader.always());
+        }
+    }
+
+    private static void prepare(Wire.Reader in, Callback<Candidate> prepare) throws Exception {
+        Candidate candidate = new Candidate();
+        candidate.id = in.number();
+        candidate.number = in.number();
+        candidate.keys = content(in);
+        try {
+            candidate.trust = content(in);
+            candidate.distrusted = in.list(Wire.Reader::bytes);
+            candidate.lists = in.flag() ? null : in.list(Wire.Reader::bytes);
+            prepare.accept(candidate);
+        } finally {
+            candidate.keys.entries.wipe();
+        }
+    }
+
+    private static Candidate.Content content(Wire.Reader in) {
+        Candidate.Content content = new Candidate.Content();
+        content.form = Candidate.Form.valueOf(in.text());
+        if (content.form == Candidate.Form.READ_BY_JVM) {
+            content.token = in.number();
+        } else if (content.form == Candidate.Form.ENTRIES) {
+            content.fromJks = in.flag();
+            content.entries.keys.addAll(
+                    in.list(key -> new Entries.Key(key.text(), key.bytes(), key.list(Wire.Reader::bytes))));
+            content.entries.trusted.addAll(in.list(entry -> new Entries.Trusted(entry.text(), entry.bytes())));
+        }
+        return content;
+    }
+
+    private static byte[] read(Wire.Reader in, JvmReader reader) {
+        JvmReader.Input input = new JvmReader.Input();
+        Entries entries = new Entries();
+        try {
+            input.withKeys = kind(in) == StoreKind.KEY_STORE;
+            input.lenient = in.flag();
+            input.bytes = in.bytes();
+            input.keyFile = in.bytes();
+            input.password = in.secret();
+            input.keyPassword = in.secret();
+            input.alias = in.text();
+            long token = reader.read(input, entries);
+
+            Wire.Writer out = new Wire.Writer().number(0);
+            out.list(entries.keys, key -> out.text(key.alias).bytes(key.pkcs8).list(key.chain, out::bytes));
+            out.list(entries.trusted, entry -> out.text(entry.alias).bytes(entry.der));
+            return out.number(token).finish();
+        } finally {
+            input.wipe();
+            entries.wipe();
+        }
+    }
+
+    // The two ways across
+
+    private static Upcalls.Handler generationHandler(Callback<Long> callback) {
+        return handler(in -> callback.accept(in.number()));
+    }
+
+    private static Upcalls.Handler handler(Callback<Wire.Reader> callback) {
+        return message -> {
+            callback.accept(new Wire.Reader(message));
+            return null;
+        };
+    }
+
+    private static Wire.Writer request(String operation) {
+        return new Wire.Writer().text(operation);
+    }
+
+    private static Wire.Writer request(String operation, long handle) {
+        return request(operation).number(handle);
+    }
+
+    /** For a call that waits for callbacks. */
+    private static Wire.Reader await(Wire.Writer request) {
+        return JvmExit.await(() -> call(request))
+                .orElseThrow(() -> new StorewatchException(
+                        ErrorCode.TIMED_OUT, "a callback has called System.exit, and will never return."));
+    }
+
+    /** Returns the reply, or throws the error that it holds. */
+    private static Wire.Reader call(Wire.Writer request) {
+        byte[] message = request.finish();
+        try {
+            byte[] answer = exchange(message);
+            if (answer == null) {
+                throw new StorewatchException(
+                        ErrorCode.UNAVAILABLE, "the JVM could not take a reply. Check its free memory.");
+            }
+            Wire.Reader reply = new Wire.Reader(answer);
+            StorewatchException error = error(reply);
+            if (error != null) {
+                throw error;
+            }
+            return reply;
+        } finally {
+            Secrets.wipe(message);
+        }
+    }
+
+    private static native byte[] exchange(byte[] request);
+
+    /**
+     * Called by the library, which wipes its copy of the reply and ours. A bare success is null, so that nothing can
+     * run out of memory once the handler has done its work.
+     */
+    static byte[] dispatch(long handler, byte[] message) {
+        try {
+            return Upcalls.run(handler, message);
+        } catch (Throwable failure) {
+            return new Wire.Writer()
+                    .number(StorewatchException.codeOf(failure).number())
+                    .text(Upcalls.describe(failure))
+                    .number(Upcalls.keepCause(handler, failure))
+                    .finish();
+        } finally {
+            Secrets.wipe(message);
+        }
+    }
+}
