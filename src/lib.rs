@@ -65,7 +65,7 @@
 //! bridge. A Rust program needs none of them: set `default-features = false`.
 
 mod api;
-mod counters;
+mod engine;
 mod error;
 #[cfg(feature = "c-api")]
 mod ffi;
@@ -76,21 +76,22 @@ mod guard;
 mod jni;
 mod key_text;
 mod material;
-mod reloader;
 mod runtime;
-mod schedule;
 mod sys;
 mod text;
 pub mod tls;
 
+pub use api::bundle::{Bundle, BundleBuilder};
 pub use api::check::check;
+pub use api::driver::Driver;
+pub use api::file::{FileBuilder, WatchedFile};
+pub use api::reloader::{Reloader, ReloaderBuilder};
 pub use api::store::Store;
-pub use counters::{Counters, Meter, counters};
+pub use api::subscription::Subscription;
+pub use engine::status::{ReloadResult, Role, Status};
 pub use error::{Error, ErrorCode, Result};
 pub use log::Level;
 pub use material::formats::{Certificate, KeyEntry, RevocationList, StoreKind, TrustedEntry};
 pub use material::generation::Generation;
-pub use reloader::{
-    Bundle, BundleBuilder, CallbackResult, Driver, FileBuilder, ReloadResult, Reloader,
-    ReloaderBuilder, Role, Status, Subscription, WatchedFile,
-};
+pub use runtime::counters::{Counters, Meter, counters};
+pub use runtime::hook::CallbackResult;

@@ -100,8 +100,13 @@ impl Store {
         mut self,
         read: std::sync::Arc<crate::runtime::source::ReadFn>,
         always: bool,
+        lend_thread: std::sync::Arc<dyn Fn(crate::runtime::source::Errand) + Send + Sync>,
     ) -> Self {
-        self.0.host_reader = Some(crate::runtime::source::HostReader { read, always });
+        self.0.host_reader = Some(crate::runtime::source::HostReader {
+            read,
+            always,
+            lend_thread,
+        });
         self
     }
 }

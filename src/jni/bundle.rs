@@ -7,7 +7,8 @@ use super::upcall::Handler;
 use super::wire::Reader;
 use super::{installer, reader};
 use crate::material::formats::Input;
-use crate::{Bundle, BundleBuilder, Reloader, Result, Store};
+use crate::runtime::hook::Commit;
+use crate::{Bundle, BundleBuilder, ErrorCode, Generation, Reloader, Result, Store, guard};
 
 pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<Bundle> {
     let mut builder = reloader.bundle(request.text()?);
@@ -44,7 +45,7 @@ pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<
                 let is_start = published.load(Ordering::Acquire) == 0;
                 reader::read(handler, kind, input, lenient && is_start)
             };
-            store = store.host_reader(Arc::new(read), request.flag()?);
+            store = store.host_reader(Arc::new(read), request.flag()?, Arc::new(|errand| errand()));
         }
         builder = set(builder, store);
     }
@@ -67,10 +68,15 @@ fn mirror_generations(
         let has_predecessor = published > 0 && published + 1 == candidate.number();
         Ok(prepare.tell(|out| installer::candidate(out, candidate, has_predecessor))?)
     });
-    Ok(builder.on_swap(move |generation| {
-        if swap(generation).is_ok() {
+    let swap = Arc::new(swap);
+    Ok(builder.installer(move |candidate: &Generation| {
+        let (swap, at_swap, generation) = (swap.clone(), at_swap.clone(), candidate.clone());
+        let commit: Commit = Box::new(move || {
+            guard::callback(ErrorCode::CallbackFailed, || swap(&generation))?;
             at_swap.store(generation.number(), Ordering::Release);
-        }
+            Ok(())
+        });
+        Ok(commit)
     }))
 }
 

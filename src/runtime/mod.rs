@@ -1,5 +1,15 @@
-//! The lock and the threads, which perform the engine's actions.
+//! The one lock and the threads. They perform the engine's actions, and decide nothing.
 
+pub(crate) mod counters;
 pub(crate) mod current;
+pub(crate) mod hook;
+pub(crate) mod host;
+pub(crate) mod lifecycle;
+mod queue;
+mod scan;
+pub(crate) mod shared;
 pub(crate) mod snapshot;
 pub(crate) mod source;
+pub(crate) mod state;
+pub(crate) mod target;
+mod threads;

@@ -1,10 +1,13 @@
 //! The bytes of one store at one moment. What is checked and served comes from here alone.
 
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::engine::settling::Sighting;
 use crate::guard;
 use crate::material::digest::Digest;
 use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind};
 use crate::runtime::source::{Origin, Part, ReadFn, Secret, StoreSource};
-use crate::schedule::Sighting;
 use crate::sys::disk::{self, FileContent, Inode};
 use crate::{Error, Result};
 
@@ -15,6 +18,7 @@ struct FileRead {
     /// The place of its source in the store.
     source: usize,
     part: Part,
+    path: Arc<Path>,
     name: String,
     digest: Digest,
     inode: Option<Inode>,
@@ -39,6 +43,7 @@ impl Snapshot {
             FileRead {
                 source,
                 part,
+                path: path.into(),
                 name: path.display().to_string(),
                 digest,
                 inode,
@@ -58,6 +63,7 @@ impl Snapshot {
             let content = file.content.as_ref().ok();
             let is_store = file.part == Part::Store && kind != StoreKind::File;
             Sighting {
+                path: Arc::clone(&file.path),
                 digest: file.digest,
                 inode: file.inode,
                 modified: content.map(|content| content.modified),

@@ -175,4 +175,8 @@ pub(crate) type ReadFn = dyn Fn(StoreKind, &Input<'_>) -> Result<Contents> + Sen
 pub(crate) struct HostReader {
     pub read: Arc<ReadFn>,
     pub always: bool,
+    /// Runs the errand on another thread of the host, or drops it. It must not wait for it.
+    pub lend_thread: Arc<dyn Fn(Errand) + Send + Sync>,
 }
+
+pub(crate) type Errand = Box<dyn FnOnce() + Send>;

@@ -2,4 +2,6 @@
 
 pub(crate) mod disk;
 pub(crate) mod roots;
+pub(crate) mod thread;
+pub(crate) mod waker;
 pub(crate) mod watch;

@@ -2,12 +2,17 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::lifecycle::{Handle, Registration};
-use super::{CallbackResult, ReloadResult, Subscription};
-use crate::schedule::Trigger;
-use crate::{Error, Generation, Result, Store, StoreKind};
+use super::handle::Handle;
+use super::registration::Registration;
+use super::store::Store;
+use super::subscription::Subscription;
+use crate::engine::protocol::{Event, HookKind};
+use crate::engine::status::{ReloadResult, Status};
+use crate::error::Result;
+use crate::material::formats::StoreKind;
+use crate::material::generation::Generation;
+use crate::runtime::hook::{CallbackResult, Hook, Installer};
 
 /// Stores that are followed, checked and swapped together.
 ///
@@ -18,12 +23,12 @@ pub struct Bundle(Handle);
 impl Bundle {
     /// The name that it was registered under.
     pub fn name(&self) -> &str {
-        &self.0.entry.name
+        &self.0.target.plan.name
     }
 
     /// The generation in service. This takes no lock, so call it for each connection.
     pub fn current(&self) -> Generation {
-        self.0.entry.current.get()
+        self.0.target.current.get()
     }
 
     /// How it is doing. After a close, how it was doing then.
@@ -37,16 +42,12 @@ impl Bundle {
     ///
     /// When the bundle is closed, or in a callback. A refused store is a result, not an error.
     pub fn reload(&self) -> Result<Vec<ReloadResult>> {
-        self.0.shared.reload_one(&self.0.entry)
+        self.0.reload()
     }
 
     /// Has the files checked as [`reload`](Self::reload) does, without waiting. Callbacks may call it.
     pub fn request_reload(&self) {
-        self.0
-            .shared
-            .state
-            .lock()
-            .request(&self.0.entry, Trigger::Manual);
+        self.0.shared.send(Event::Reload(self.0.target.plan.id));
     }
 
     /// Adds a check for later candidates; see [`BundleBuilder::validate`].
@@ -54,7 +55,8 @@ impl Bundle {
         &self,
         check: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
     ) -> Subscription {
-        self.0.shared.add_validator(&self.0.entry, Arc::new(check))
+        self.0
+            .add(HookKind::Validator, Hook::Callback(Arc::new(check)))
     }
 
     /// Adds a callback that gets the current generation now, and then each later one.
@@ -68,9 +70,7 @@ impl Bundle {
         &self,
         callback: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
     ) -> Result<Subscription> {
-        self.0
-            .shared
-            .add_listener(&self.0.entry, Arc::new(callback), false)
+        self.0.listen(Hook::Callback(Arc::new(callback)), false)
     }
 
     /// As [`on_reload`](Self::on_reload), for a callback that never runs on a standby and runs at
@@ -83,9 +83,7 @@ impl Bundle {
         &self,
         callback: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
     ) -> Result<Subscription> {
-        self.0
-            .shared
-            .add_listener(&self.0.entry, Arc::new(callback), true)
+        self.0.listen(Hook::Callback(Arc::new(callback)), true)
     }
 
     /// Stops following the files; the last generation stays. It may be repeated.
@@ -98,30 +96,34 @@ impl Bundle {
     pub fn close(&self) -> Result<()> {
         self.0.close()
     }
+
+    /// Has the installer put the current generation into service now, and then each later one.
+    /// It waits for nothing, so a callback may call it.
+    #[expect(dead_code)]
+    pub(crate) fn install(&self, installer: impl Installer + 'static) -> Result<Subscription> {
+        self.0.ensure_open()?;
+        let generation = self.current();
+        installer.prepare(&generation)?()?;
+        let kind = HookKind::Installer {
+            serves: generation.id(),
+        };
+        Ok(self.0.add(kind, Hook::Installer(Arc::new(installer))))
+    }
+
+    /// Adds a line about this bundle to the reloader's log.
+    #[expect(dead_code)]
+    pub(crate) fn log(&self, level: log::Level, message: &str) {
+        let plan = Arc::clone(&self.0.target.plan);
+        self.0
+            .shared
+            .send(Event::Log(plan, level, message.to_owned()));
+    }
 }
 
 impl fmt::Debug for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Bundle").field(&self.name()).finish()
     }
-}
-
-/// The state of a bundle or a watched file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Status {
-    /// The number of the generation in service.
-    pub generation: u64,
-    /// False while the disk differs from what is served, or a reload callback has failed on it.
-    pub in_sync: bool,
-    /// The reported failure that still stands; none once it is put right.
-    pub last_error: Option<Error>,
-    /// When new content last went into service; none before the first reload.
-    pub last_reload: Option<SystemTime>,
-    /// Its own reloads, counted for each store.
-    pub successes: u64,
-    /// Its own failures, counted for each store.
-    pub failures: u64,
 }
 
 /// Describes a [`Bundle`]. Each of its stores is optional.
@@ -131,19 +133,19 @@ pub struct BundleBuilder(pub(super) Registration);
 impl BundleBuilder {
     /// The private keys and their certificates.
     pub fn key_store(mut self, store: Store) -> Self {
-        self.0.set_store(StoreKind::KeyStore, store);
+        self.0.stores.insert(StoreKind::KeyStore, store);
         self
     }
 
     /// The authorities to trust.
     pub fn trust_store(mut self, store: Store) -> Self {
-        self.0.set_store(StoreKind::TrustStore, store);
+        self.0.stores.insert(StoreKind::TrustStore, store);
         self
     }
 
     /// Revocation lists, signed by the bundle's authorities.
     pub fn revocation_list(mut self, store: Store) -> Self {
-        self.0.set_store(StoreKind::RevocationList, store);
+        self.0.stores.insert(StoreKind::RevocationList, store);
         self
     }
 
@@ -154,7 +156,9 @@ impl BundleBuilder {
         mut self,
         check: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
     ) -> Self {
-        self.0.validators.push(Arc::new(check));
+        self.0
+            .hooks
+            .push((HookKind::Validator, Hook::Callback(Arc::new(check))));
         self
     }
 
@@ -166,7 +170,7 @@ impl BundleBuilder {
         mut self,
         callback: impl Fn(&Generation) -> CallbackResult + Send + Sync + 'static,
     ) -> Self {
-        self.0.listeners.push(Arc::new(callback));
+        self.0.listeners.push(Hook::Callback(Arc::new(callback)));
         self
     }
 
@@ -187,17 +191,18 @@ impl BundleBuilder {
         self.0.register().map(Bundle)
     }
 
-    /// Runs at each swap, ahead of the counters, the log and the callbacks.
+    /// Has the installer put each generation into service, the first during registration.
     #[cfg(feature = "jni")]
-    pub(crate) fn on_swap(mut self, hook: impl Fn(&Generation) + Send + Sync + 'static) -> Self {
-        self.0.on_swap = Some(Box::new(hook));
+    pub(crate) fn installer(mut self, installer: impl Installer + 'static) -> Self {
+        let hook = Hook::Installer(Arc::new(installer));
+        self.0.hooks.push((HookKind::Installer { serves: 0 }, hook));
         self
     }
 
     /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.
     #[cfg(feature = "jni")]
     pub(crate) fn lenient_start(mut self) -> Self {
-        self.0.first_rules = crate::material::generation::Rules::LenientStart;
+        self.0.plan.first_rules = crate::material::generation::Rules::LenientStart;
         self
     }
 }
@@ -205,7 +210,7 @@ impl BundleBuilder {
 impl fmt::Debug for BundleBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("BundleBuilder")
-            .field(&self.0.name)
+            .field(&self.0.plan.name)
             .field(&self.0.stores)
             .finish()
     }

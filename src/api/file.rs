@@ -3,9 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::lifecycle::{Handle, Registration};
-use super::{CallbackResult, ReloadResult, Status};
-use crate::Result;
+use super::handle::Handle;
+use super::registration::Registration;
+use crate::engine::protocol::HookKind;
+use crate::engine::status::{ReloadResult, Status};
+use crate::error::Result;
+use crate::runtime::hook::{CallbackResult, Hook};
 
 /// A followed file whose bytes go to the host as they are.
 ///
@@ -16,12 +19,12 @@ pub struct WatchedFile(Handle);
 impl WatchedFile {
     /// The name that it was registered under.
     pub fn name(&self) -> &str {
-        &self.0.entry.name
+        &self.0.target.plan.name
     }
 
     /// A copy of the last good content.
     pub fn current(&self) -> Vec<u8> {
-        self.0.entry.current.get().plain().to_vec()
+        self.0.target.current.get().plain().to_vec()
     }
 
     /// How it is doing. After a close, how it was doing then.
@@ -35,7 +38,7 @@ impl WatchedFile {
     ///
     /// When it is closed, or in a callback. Refused content is a result, not an error.
     pub fn reload(&self) -> Result<Vec<ReloadResult>> {
-        self.0.shared.reload_one(&self.0.entry)
+        self.0.reload()
     }
 
     /// Stops following the file, as [`Bundle::close`](crate::Bundle::close) does.
@@ -64,9 +67,8 @@ impl FileBuilder {
         mut self,
         check: impl Fn(&[u8]) -> CallbackResult + Send + Sync + 'static,
     ) -> Self {
-        self.0
-            .validators
-            .push(Arc::new(move |generation| check(generation.plain())));
+        let hook = Hook::Callback(Arc::new(move |generation| check(generation.plain())));
+        self.0.hooks.push((HookKind::Validator, hook));
         self
     }
 
@@ -75,9 +77,8 @@ impl FileBuilder {
         mut self,
         callback: impl Fn(&[u8]) -> CallbackResult + Send + Sync + 'static,
     ) -> Self {
-        self.0
-            .listeners
-            .push(Arc::new(move |generation| callback(generation.plain())));
+        let hook = Hook::Callback(Arc::new(move |generation| callback(generation.plain())));
+        self.0.listeners.push(hook);
         self
     }
 
@@ -99,6 +100,8 @@ impl FileBuilder {
 
 impl fmt::Debug for FileBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("FileBuilder").field(&self.0.name).finish()
+        f.debug_tuple("FileBuilder")
+            .field(&self.0.plan.name)
+            .finish()
     }
 }

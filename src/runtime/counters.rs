@@ -1,4 +1,4 @@
-//! The reload meters of the process, and the ledger that counts one rotation once.
+//! The reload meters of the process, and the history that counts one rotation once.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
+use crate::engine::protocol::Outcome;
 use crate::material::digest::Digest;
 use crate::material::formats::StoreKind;
 use crate::runtime::source::StoreSource;
@@ -15,11 +16,11 @@ use crate::runtime::source::StoreSource;
 ///
 /// Revocation lists count as trust stores. Bundles that follow the same files count a change once.
 pub fn counters(kind: StoreKind) -> Counters {
-    let mut books = BOOKS.lock();
+    let mut totals = TOTALS.lock();
     let now = Instant::now();
     Counters {
-        success: books.meter(kind, Outcome::Success).read(now),
-        failure: books.meter(kind, Outcome::Failure).read(now),
+        success: totals.meter(kind, Outcome::Success).read(now),
+        failure: totals.meter(kind, Outcome::Failure).read(now),
     }
 }
 
@@ -49,15 +50,9 @@ pub struct Meter {
     pub fifteen_minute_rate: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    Success,
-    Failure,
-}
-
 /// Starts the clock of the mean rates.
 pub(crate) fn start() {
-    Lazy::force(&BOOKS);
+    Lazy::force(&TOTALS);
 }
 
 /// One bundle's way to count what happens to one of its stores.
@@ -78,8 +73,8 @@ impl Tally {
             files,
             alias: store.alias.clone(),
         };
-        let mut books = BOOKS.lock();
-        let history = books.histories.entry(identity.clone()).or_default();
+        let mut totals = TOTALS.lock();
+        let history = totals.histories.entry(identity.clone()).or_default();
         history.followers += 1;
         Self {
             identity,
@@ -89,8 +84,8 @@ impl Tally {
 
     /// Counts the outcome, unless another follower of the same files got there first.
     pub fn count(&mut self, outcome: Outcome, digest: Digest) {
-        let mut books = BOOKS.lock();
-        let history = books.histories.entry(self.identity.clone()).or_default();
+        let mut totals = TOTALS.lock();
+        let history = totals.histories.entry(self.identity.clone()).or_default();
         let mut unmet = history
             .recent
             .iter()
@@ -103,7 +98,7 @@ impl Tally {
         history.recent.push_front((outcome, digest));
         history.length += 1;
         self.position = history.length;
-        books
+        totals
             .meter(self.identity.kind, outcome)
             .mark(Instant::now());
     }
@@ -111,7 +106,7 @@ impl Tally {
 
 impl Drop for Tally {
     fn drop(&mut self) {
-        let histories = &mut BOOKS.lock().histories;
+        let histories = &mut TOTALS.lock().histories;
         match histories.get_mut(&self.identity) {
             Some(history) if history.followers > 1 => history.followers -= 1,
             _ => drop(histories.remove(&self.identity)),
@@ -122,20 +117,20 @@ impl Drop for Tally {
 /// How many changes one follower of a file may lag behind another without counting them again.
 const HISTORY_LENGTH: usize = 16;
 
-static BOOKS: Lazy<Mutex<Books>> = Lazy::new(|| {
+static TOTALS: Lazy<Mutex<Totals>> = Lazy::new(|| {
     let meters = [[Rates::new(Instant::now()); 2]; 3];
-    Mutex::new(Books {
+    Mutex::new(Totals {
         meters,
         histories: HashMap::new(),
     })
 });
 
-struct Books {
+struct Totals {
     meters: [[Rates; 2]; 3],
     histories: HashMap<Identity, History>,
 }
 
-impl Books {
+impl Totals {
     fn meter(&mut self, kind: StoreKind, outcome: Outcome) -> &mut Rates {
         let row = match kind {
             StoreKind::KeyStore => 0,
@@ -225,6 +220,7 @@ impl Rates {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::runtime::source::Origin;
 
     #[test]
     fn a_steady_rate_is_approached_and_then_decays() {
@@ -244,10 +240,10 @@ mod tests {
 
     #[test]
     fn followers_of_one_file_count_each_change_once() {
-        let store = crate::Store::at("/followed/by/two").0;
+        let store = StoreSource::new(Origin::Path("/followed/by/two".into()));
         let [mut first, mut second] = [(); 2].map(|()| Tally::new(StoreKind::KeyStore, &store));
         let [a, b] = [b"a", b"b"].map(|content| Digest::of([&content[..]]));
-        let counted = |tally: &Tally| BOOKS.lock().histories[&tally.identity].length;
+        let counted = |tally: &Tally| TOTALS.lock().histories[&tally.identity].length;
 
         first.count(Outcome::Success, a);
         first.count(Outcome::Success, b);
@@ -265,6 +261,6 @@ mod tests {
 
         let identity = first.identity.clone();
         drop((first, second));
-        assert!(!BOOKS.lock().histories.contains_key(&identity));
+        assert!(!TOTALS.lock().histories.contains_key(&identity));
     }
 }

@@ -1,5 +1,7 @@
 //! Whether a file that cannot show that it is incomplete has been written to its end.
 
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::material::digest::Digest;
@@ -7,16 +9,17 @@ use crate::sys::disk::Inode;
 use crate::sys::watch::Change;
 
 /// How long content must stay the same when no writer is known to have it open.
-pub(super) const QUIET: Duration = Duration::from_millis(100);
+const QUIET: Duration = Duration::from_millis(100);
 /// The same for an empty file. Every write in place starts with one, and on a busy disk the
 /// truncation shows long before its event.
 const QUIET_WHILE_EMPTY: Duration = Duration::from_secs(1);
 /// How long it must stay the same under a writer that does not close.
-pub(super) const QUIET_WHILE_OPEN: Duration = Duration::from_secs(10);
+const QUIET_WHILE_OPEN: Duration = Duration::from_secs(10);
 
 /// What one read of a file found.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Sighting {
+    pub path: Arc<Path>,
     pub digest: Digest,
     pub inode: Option<Inode>,
     pub modified: Option<SystemTime>,
@@ -33,9 +36,9 @@ pub(super) struct Settling {
     waiting: Option<(Digest, Instant)>,
     creator: Option<Inode>,
     writer: Option<Inode>,
-    swap_before_next_look: Option<SystemTime>,
-    swap_before_this_look: Option<SystemTime>,
-    written_during_look: bool,
+    swap_before_next_scan: Option<SystemTime>,
+    swap_before_this_scan: Option<SystemTime>,
+    written_during_scan: bool,
 }
 
 impl Settling {
@@ -43,7 +46,7 @@ impl Settling {
         match change {
             Change::Touched | Change::Unknown => return,
             Change::Swapped(at) => {
-                self.swap_before_next_look = Some(at);
+                self.swap_before_next_scan = Some(at);
                 self.creator = None;
                 return;
             }
@@ -53,26 +56,26 @@ impl Settling {
             Change::Closed => self.writer = None,
         }
         self.waiting = None;
-        self.swap_before_next_look = None;
-        self.swap_before_this_look = None;
-        self.written_during_look = true;
+        self.swap_before_next_scan = None;
+        self.swap_before_this_scan = None;
+        self.written_during_scan = true;
     }
 
-    pub fn begin_look(&mut self) {
-        self.swap_before_this_look = self.swap_before_next_look.take();
-        self.written_during_look = false;
+    pub fn begin_scan(&mut self) {
+        self.swap_before_this_scan = self.swap_before_next_scan.take();
+        self.written_during_scan = false;
     }
 
     /// Takes a read made between `started` and `now`. Gives the time to read again, if it must be.
     pub fn on_read(&mut self, seen: &Sighting, started: Instant, now: Instant) -> Option<Instant> {
-        if !self.written_during_look {
+        if !self.written_during_scan {
             // The close of a replaced file is never heard, and its inode number will be used again.
             self.creator.take_if(|inode| seen.inode != Some(*inode));
             self.writer.take_if(|inode| seen.inode != Some(*inode));
         }
         let is_open = seen.inode.is_some() && [self.creator, self.writer].contains(&seen.inode);
         let swapped_in = self
-            .swap_before_this_look
+            .swap_before_this_scan
             .is_some_and(|at| seen.modified <= Some(at));
         // The first read has nothing to fall back on, so it waits for nothing.
         let is_new = self.settled.is_some_and(|settled| settled != seen.digest);

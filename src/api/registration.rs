@@ -1,0 +1,72 @@
+//! A bundle or watched file as its builder describes it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::handle::Handle;
+use super::store::Store;
+use crate::engine::protocol::{HookKind, Plan, StorePlan};
+use crate::error::Result;
+use crate::material::formats::StoreKind;
+use crate::material::generation::Rules;
+use crate::runtime::hook::Hook;
+use crate::runtime::lifecycle;
+use crate::runtime::shared::{Shared, next_id};
+use crate::runtime::target::Target;
+
+pub(super) struct Registration {
+    shared: Arc<Shared>,
+    pub plan: Plan,
+    pub stores: BTreeMap<StoreKind, Store>,
+    pub hooks: Vec<(HookKind, Hook)>,
+    pub listeners: Vec<Hook>,
+    pub primary_only: bool,
+}
+
+impl Registration {
+    pub fn new(shared: &Arc<Shared>, noun: &str, name: &str) -> Self {
+        Self {
+            shared: Arc::clone(shared),
+            plan: Plan {
+                id: 0,
+                name: name.to_owned(),
+                label: format!("{noun} {name:?}"),
+                stores: Vec::new(),
+                first_rules: Rules::Start,
+            },
+            stores: BTreeMap::new(),
+            hooks: Vec::new(),
+            listeners: Vec::new(),
+            primary_only: false,
+        }
+    }
+
+    pub fn register(self) -> Result<Handle> {
+        let label = self.plan.label.clone();
+        self.load().map_err(|error| error.about(label))
+    }
+
+    fn load(mut self) -> Result<Handle> {
+        let mut sources = Vec::new();
+        for (kind, Store(source)) in self.stores {
+            let source = source.anchored(kind)?;
+            self.plan.stores.push(StorePlan {
+                kind,
+                label: source.label(kind),
+                path: source.path().map(Path::to_owned),
+                paths: source.files().map(|(_, path)| path.into()).collect(),
+            });
+            sources.push(source);
+        }
+        let primary_only = self.primary_only;
+        let listener = |hook| (HookKind::Listener { primary_only }, hook);
+        self.hooks.extend(self.listeners.into_iter().map(listener));
+
+        self.plan.id = next_id();
+        let target = Arc::new(Target::new(self.plan, sources));
+        lifecycle::register(&self.shared, &target, self.hooks)?;
+        let shared = self.shared;
+        Ok(Handle { shared, target })
+    }
+}

@@ -1,0 +1,341 @@
+//! Takes one entry through a scan: read, parse and check on a worker, then install and notify on
+//! a host thread. An entry has one scan at a time.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::time::Instant;
+
+use super::context::Context;
+use super::hooks::Calls;
+use super::messages::{not_installed, not_read_in_time};
+use super::protocol::{Action, Call, Duty, HookId, Report, Work};
+use super::record::Record;
+use super::selection::Selection;
+use crate::error::{Error, Result};
+use crate::material::checks::Refusal;
+use crate::material::digest::Digest;
+use crate::material::generation::{Generation, Rules, refused};
+use crate::sys::watch::Unwatched;
+
+pub(super) struct Entry {
+    pub record: Record,
+    pub unwatched: Option<Unwatched>,
+    /// Until its first scan has ended, only its registration calls its hooks and hears of failures.
+    pub is_registered: bool,
+    stage: Stage,
+    scan: Scan,
+}
+
+enum Stage {
+    Idle,
+    Queued,
+    Reading(usize),
+    Parsing(usize, Digest),
+    Checking,
+    Installing(Generation),
+    Notifying,
+    /// The first scan failed.
+    Failed(Error),
+}
+
+/// What lasts for one scan.
+#[derive(Default)]
+struct Scan {
+    unwatched: Option<Unwatched>,
+    unparsed: VecDeque<(usize, Digest)>,
+    selection: Selection,
+    calls: Calls,
+    retries_hooks: bool,
+    has_failed_commit: bool,
+    /// When the worker has taken too long.
+    stalls_at: Option<Instant>,
+}
+
+impl Entry {
+    pub fn new(record: Record) -> Self {
+        Self {
+            record,
+            unwatched: None,
+            is_registered: false,
+            stage: Stage::Idle,
+            scan: Scan::default(),
+        }
+    }
+
+    /// Whether it waits for a host thread, or has one.
+    pub fn is_ready(&self) -> bool {
+        matches!(self.stage, Stage::Installing(_) | Stage::Notifying)
+    }
+
+    /// Why its registration fails, if that is known by now or `has_timed_out`.
+    pub fn load_error(&self, has_timed_out: bool, context: &Context) -> Option<Error> {
+        match &self.stage {
+            Stage::Failed(error) => Some(error.clone()),
+            _ => has_timed_out.then(|| self.overdue(context)),
+        }
+    }
+
+    /// Does what the time calls for, and gives the next time that does.
+    pub fn keep_time(&mut self, context: &mut Context) -> Option<Instant> {
+        let now = context.now.instant;
+        if matches!(self.stage, Stage::Idle) {
+            let due = self.record.schedule.next_scan(context.window);
+            if due > now {
+                return Some(due);
+            }
+            self.stage = Stage::Queued;
+            context.act(Action::Queue(self.record.plan.id));
+        }
+        // Nothing can end a read that hangs, but it is a failure all the same.
+        if self.scan.stalls_at.take_if(|at| *at <= now).is_some() && self.is_registered {
+            let (store, error) = (self.busy_store(), self.overdue(context));
+            self.record.on_stall(store, &error, context);
+        }
+        self.scan.stalls_at
+    }
+
+    /// Takes a worker's report, and gives it more to do.
+    pub fn on_report(&mut self, report: Report, context: &mut Context) -> Option<Work> {
+        let now = context.now.instant;
+        match (report, &self.stage) {
+            (Report::Started, stage) => {
+                if matches!(stage, Stage::Queued) {
+                    self.scan.retries_hooks = self.record.schedule.begin_scan(context.window, now);
+                    self.read(0, context);
+                }
+                self.scan.stalls_at = Some(now + context.timeout);
+            }
+            (Report::Read(reading), &Stage::Reading(store)) => {
+                if self.record.on_read(store, &reading, context) {
+                    self.scan.unparsed.push_back((store, reading.digest));
+                }
+                self.scan.unwatched = self.scan.unwatched.take().or(reading.unwatched);
+                self.read(store + 1, context);
+            }
+            (Report::Parsed(Err(error)), _) if !self.is_registered => {
+                self.stage = Stage::Failed(error);
+            }
+            (Report::Parsed(parsed), &Stage::Parsing(store, digest)) => {
+                match parsed {
+                    Ok(loaded) => self.scan.selection.add(store, loaded),
+                    Err(error) => self
+                        .record
+                        .on_refusal(store, digest, &error.into(), context),
+                }
+                self.parse(context);
+            }
+            (Report::Checked(Ok(candidate)), _) => {
+                self.scan.calls = self.record.hooks.installation();
+                self.stage = Stage::Installing(candidate);
+            }
+            (Report::Checked(Err(refusal)), _) => self.refuse(refusal, context),
+            (Report::Crashed(error), Stage::Checking) => self.refuse_for(error, context),
+            (Report::Crashed(error), _) => self.abort(&error, context),
+            (Report::Read(_) | Report::Parsed(_), _) => {}
+        }
+        let work = self.work();
+        if work.is_none() {
+            self.scan.stalls_at = None;
+            context.act(Action::WakeRequests);
+        }
+        work
+    }
+
+    /// The next call for the host thread that has the entry's turn.
+    pub fn next_call(&mut self, context: &mut Context) -> Option<Call> {
+        loop {
+            let generation = match &self.stage {
+                Stage::Installing(candidate) => candidate.clone(),
+                // The log tells of a swap before a listener can hold it up, but never delays one.
+                Stage::Notifying => match self.scan.calls.front() {
+                    Some((_, Duty::Notify)) if context.has_logs() => return context.take_logs(),
+                    _ => self.record.served.clone(),
+                },
+                _ => return None,
+            };
+            match (self.scan.calls.pop_front(), &self.stage) {
+                (Some((hook, duty)), _) if self.record.hooks.may_run(hook, context.role) => {
+                    return Some(Call::Hook(hook, duty, generation));
+                }
+                (Some(_), _) => {}
+                (None, Stage::Installing(_)) => self.serve(generation, context),
+                (None, _) => {
+                    self.select(context);
+                    self.release_host(context);
+                }
+            }
+        }
+    }
+
+    /// Takes the outcome of a call that [`next_call`](Self::next_call) gave.
+    pub fn on_return(
+        &mut self,
+        (hook, duty): (HookId, Duty),
+        outcome: Result<()>,
+        context: &mut Context,
+    ) {
+        match (&self.stage, duty, outcome) {
+            (_, Duty::Prepare | Duty::Validate, Ok(())) => {}
+            (Stage::Installing(candidate), _, Ok(())) => {
+                self.record.hooks.on_given(hook, candidate, None);
+            }
+            (Stage::Installing(_), _, Err(error)) => {
+                if duty == Duty::Commit {
+                    self.record.hooks.on_failed_commit(hook);
+                    self.scan.has_failed_commit = true;
+                }
+                self.refuse_for(not_installed(duty, &error), context);
+                self.release_host(context);
+            }
+            (_, _, outcome) => {
+                // An installer that could not catch up has nothing to commit.
+                self.scan.calls.retain(|(other, _)| *other != hook);
+                let counts = self.is_registered;
+                let outcome = self.record.on_given(hook, outcome, counts, context);
+                if let (Err(error), false) = (outcome, self.is_registered) {
+                    self.stage = Stage::Failed(error);
+                }
+            }
+        }
+    }
+
+    /// Ends a scan that a fault of our own has cut short, so that the next one can happen.
+    pub fn abort(&mut self, error: &Error, context: &mut Context) {
+        if !self.is_registered {
+            self.stage = Stage::Failed(error.clone());
+            return;
+        }
+        self.record.on_stall(self.busy_store(), error, context);
+        self.end_scan(context);
+    }
+
+    fn work(&self) -> Option<Work> {
+        let rules = match self.is_registered {
+            true => Rules::Reload,
+            false => self.record.plan.first_rules,
+        };
+        Some(match self.stage {
+            Stage::Reading(store) => Work::Read(store),
+            Stage::Parsing(store, _) => Work::Parse {
+                store,
+                is_lenient: rules == Rules::LenientStart,
+            },
+            Stage::Checking => Work::Check {
+                served: self.record.served.clone(),
+                changed: self
+                    .scan
+                    .selection
+                    .current()
+                    .map(|(_, it)| it.clone())
+                    .collect(),
+                rules,
+            },
+            _ => return None,
+        })
+    }
+
+    /// Every store is read before any is parsed, so that they are of one moment.
+    fn read(&mut self, store: usize, context: &mut Context) {
+        if store < self.record.plan.stores.len() {
+            self.stage = Stage::Reading(store);
+            return;
+        }
+        self.unwatched = self.scan.unwatched.take();
+        self.parse(context);
+    }
+
+    fn parse(&mut self, context: &mut Context) {
+        if let Some((store, digest)) = self.scan.unparsed.pop_front() {
+            self.stage = Stage::Parsing(store, digest);
+            return;
+        }
+        match self.is_registered {
+            true => self.scan.selection.try_most(),
+            false => self.scan.selection.try_all(),
+        }
+        self.select(context);
+    }
+
+    /// Goes on to the next candidate. After the last, it makes the calls that are still owed.
+    fn select(&mut self, context: &mut Context) {
+        if !self.scan.selection.is_exhausted() {
+            self.stage = Stage::Checking;
+            return;
+        }
+        for (store, digest, refusal) in self.scan.selection.take_refusals() {
+            self.record.on_refusal(store, digest, &refusal, context);
+        }
+        self.notify(context);
+        if self.scan.calls.is_empty() {
+            self.end_scan(context);
+        }
+    }
+
+    fn serve(&mut self, generation: Generation, context: &mut Context) {
+        self.record.on_served(generation, context);
+        self.scan.selection.on_served();
+        (self.scan.retries_hooks, self.scan.has_failed_commit) = (false, false);
+        self.notify(context);
+    }
+
+    fn notify(&mut self, context: &Context) {
+        let Record { hooks, served, .. } = &self.record;
+        self.scan.calls = hooks.due(
+            served,
+            context.role,
+            mem::take(&mut self.scan.retries_hooks),
+        );
+        if self.scan.has_failed_commit {
+            // The candidate is tried again soon, so no installer is taken back to the old generation.
+            self.scan.calls.retain(|(_, duty)| *duty == Duty::Notify);
+        }
+        self.stage = Stage::Notifying;
+    }
+
+    fn refuse(&mut self, refusal: Refusal, context: &mut Context) {
+        if !self.is_registered {
+            self.stage = Stage::Failed(refusal.error);
+            return;
+        }
+        self.scan.selection.on_refused(refusal);
+        self.select(context);
+    }
+
+    /// Refuses the candidate for a cause that does not name it yet.
+    fn refuse_for(&mut self, cause: Error, context: &mut Context) {
+        let current = self.scan.selection.current();
+        let labels: Vec<_> = current.map(|(_, loaded)| loaded.label.as_str()).collect();
+        let subject = match labels[..] {
+            [] => self.record.plan.label.clone(),
+            _ => labels.join(" with "),
+        };
+        self.refuse(refused(&subject, cause).into(), context);
+    }
+
+    /// A check may be slow, so a host thread leaves it to a worker.
+    fn release_host(&self, context: &mut Context) {
+        if matches!(self.stage, Stage::Checking) {
+            context.act(Action::Queue(self.record.plan.id));
+        }
+    }
+
+    fn end_scan(&mut self, context: &mut Context) {
+        self.record.end_scan(self.unwatched.is_none(), context);
+        (self.stage, self.scan) = (Stage::Idle, Scan::default());
+        self.is_registered = true;
+        context.act(Action::WakeRequests);
+    }
+
+    fn busy_store(&self) -> usize {
+        match self.stage {
+            Stage::Reading(store) | Stage::Parsing(store, _) => store,
+            _ => self.scan.selection.current().next().map_or(0, |it| it.0),
+        }
+    }
+
+    fn overdue(&self, context: &Context) -> Error {
+        let plan = &self.record.plan;
+        let store = plan.stores.get(self.busy_store());
+        not_read_in_time(store.map_or(&plan.label, |it| &it.label), context.timeout)
+    }
+}

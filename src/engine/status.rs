@@ -1,0 +1,49 @@
+//! What a reloader says about itself.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use crate::error::Error;
+use crate::material::formats::StoreKind;
+
+/// The state of a bundle or a watched file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Status {
+    /// The number of the generation in service.
+    pub generation: u64,
+    /// False while the disk differs from what is served, or a reload callback has failed on it.
+    pub in_sync: bool,
+    /// The reported failure that still stands; none once it is put right.
+    pub last_error: Option<Error>,
+    /// When new content last went into service; none before the first reload.
+    pub last_reload: Option<SystemTime>,
+    /// Its own reloads, counted for each store.
+    pub successes: u64,
+    /// Its own failures, counted for each store.
+    pub failures: u64,
+}
+
+/// What a reload or a promotion found for one store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReloadResult {
+    /// The name of the bundle or watched file.
+    pub bundle: String,
+    /// Which of its stores this is.
+    pub store: StoreKind,
+    /// The store's file; none for bytes in memory.
+    pub path: Option<PathBuf>,
+    /// None when what is on disk is in service, whether or not it was new.
+    pub error: Option<Error>,
+}
+
+/// Whether primary-only callbacks run. Stores are followed and checked in both roles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// Every callback runs. A new reloader is a primary.
+    #[default]
+    Primary,
+    /// Primary-only callbacks wait for the next promotion.
+    Standby,
+}

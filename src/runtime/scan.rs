@@ -1,0 +1,176 @@
+//! A worker's part of a scan: watch, read, parse and check, as the engine asks.
+
+use std::collections::HashMap;
+use std::sync::{Arc, mpsc};
+use std::time::SystemTime;
+
+use super::shared::Shared;
+use super::snapshot::Snapshot;
+use super::source::HostReader;
+use super::target::{FollowedStore, Target};
+use crate::engine::protocol::{EntryId, Event, Reading, Report, Work};
+use crate::error::{Error, ErrorCode, Result};
+use crate::guard;
+use crate::material::formats::Contents;
+use crate::material::generation::Loaded;
+
+pub(super) fn scan(shared: &Shared, id: EntryId) {
+    let state = shared.state.lock();
+    let Some(target) = state.targets.get(&id).map(|(it, _)| Arc::clone(it)) else {
+        return;
+    };
+    drop(state);
+
+    let mut worker = Worker {
+        shared,
+        target,
+        snapshots: HashMap::new(),
+    };
+    let mut report = Report::Started;
+    loop {
+        let mut state = shared.state.lock();
+        let mut next = state.handle(Event::Worker(id, report));
+        let is_closed = !state.targets.contains_key(&id);
+        drop(state);
+        if is_closed {
+            // The close may have come before this scan set its watches.
+            return unwatch(shared, &[id]);
+        }
+        let Some(work) = next.work.take() else {
+            return;
+        };
+        report = guard::panics(|| worker.perform(work)).unwrap_or_else(Report::Crashed);
+    }
+}
+
+pub(super) fn unwatch(shared: &Shared, entries: &[EntryId]) {
+    if let Some(watches) = &shared.watches {
+        let _ = guard::panics(|| entries.iter().for_each(|id| watches.forget(*id)));
+    }
+}
+
+struct Worker<'a> {
+    shared: &'a Shared,
+    target: Arc<Target>,
+    snapshots: HashMap<usize, Arc<Snapshot>>,
+}
+
+impl Worker<'_> {
+    fn perform(&mut self, work: Work) -> Report {
+        match work {
+            Work::Read(store) => Report::Read(self.read(store)),
+            Work::Parse { store, is_lenient } => Report::Parsed(self.parse(store, is_lenient)),
+            Work::Check {
+                served,
+                changed,
+                rules,
+            } => {
+                let changed: Vec<_> = changed.iter().collect();
+                Report::Checked(served.propose(&changed, rules, SystemTime::now()))
+            }
+        }
+    }
+
+    fn read(&mut self, store: usize) -> Reading {
+        let plan = &self.target.plan;
+        let FollowedStore { source, parsed } = &self.target.stores[store];
+        let outcomes = self.shared.watches.iter().flat_map(|watches| {
+            let paths = plan.stores[store].paths.iter();
+            paths.map(|path| watches.follow(plan.id, path))
+        });
+        let unwatched = outcomes.fold(Ok(()), Result::and).err();
+
+        let snapshot = Snapshot::take(source);
+        let digest = snapshot.digest();
+        parsed
+            .lock()
+            .take_if(|(known, _)| *known != digest || !snapshot.is_readable());
+        let files = snapshot.sightings(plan.stores[store].kind);
+        self.snapshots.insert(store, Arc::new(snapshot));
+        Reading {
+            digest,
+            files,
+            unwatched,
+        }
+    }
+
+    fn parse(&self, store: usize, is_lenient: bool) -> Result<Loaded> {
+        let is_unsupported = |error: &Error| error.code() == ErrorCode::Unsupported;
+        let reader = self.target.stores[store].source.host_reader.as_ref();
+        let Some(reader) = reader.filter(|_| self.snapshots[&store].is_readable()) else {
+            return self.parse_in_core(store);
+        };
+        let core_error = match (!reader.always).then(|| self.parse_in_core(store)) {
+            None => None,
+            Some(Err(error)) if is_lenient || is_unsupported(&error) => Some(error),
+            Some(parsed) => return parsed,
+        };
+
+        let mut parsed = self.parse_in_host(store, reader);
+        match (&mut parsed, core_error) {
+            (Ok(contents), Some(error)) if !is_unsupported(&error) => contents.warnings.push(
+                format!("it is served as the host reads it, but a reload would say: {error}"),
+            ),
+            // The core's explanation is the better one, unless only the host knows the format.
+            (Err(host_error), Some(error))
+                if !is_unsupported(&error) || is_unsupported(host_error) =>
+            {
+                return Err(error);
+            }
+            _ => {}
+        }
+        self.loaded(store, parsed)
+    }
+
+    fn parse_in_core(&self, store: usize) -> Result<Loaded> {
+        let FollowedStore { source, parsed } = &self.target.stores[store];
+        let (snapshot, kind) = (&self.snapshots[&store], self.target.plan.stores[store].kind);
+        let mut parsed = parsed.lock();
+        let parse = || {
+            (
+                snapshot.digest(),
+                self.loaded(store, snapshot.parse(kind, source)),
+            )
+        };
+        parsed.get_or_insert_with(parse).1.clone()
+    }
+
+    /// No thread of ours calls the host, and the driver must not be held up. So a host thread only
+    /// passes the reading on to a thread that the host lends for it, while this worker waits.
+    fn parse_in_host(&self, store: usize, reader: &HostReader) -> Result<Contents> {
+        let (sender, parsed) = mpsc::channel();
+        let (target, snapshot) = (
+            Arc::clone(&self.target),
+            Arc::clone(&self.snapshots[&store]),
+        );
+        let HostReader {
+            read, lend_thread, ..
+        } = reader.clone();
+        let errand = Box::new(move || {
+            let (kind, source) = (target.plan.stores[store].kind, &target.stores[store].source);
+            let _ = sender.send(snapshot.parse_with(&*read, kind, source));
+        });
+
+        let id = self.target.plan.id;
+        let mut state = self.shared.state.lock();
+        let errand = state.targets.contains_key(&id).then_some(errand);
+        if let Some(errand) = errand {
+            state
+                .errands
+                .push((id, Box::new(move || lend_thread(errand))));
+            state.update_waker();
+            state.progress.notify_all();
+        }
+        drop(state);
+        parsed.recv().unwrap_or_else(|_| {
+            let message = "the host lent no thread to read it. Raise the limit on threads.";
+            Err(Error::new(ErrorCode::Unavailable, message))
+        })
+    }
+
+    fn loaded(&self, store: usize, parsed: Result<Contents>) -> Result<Loaded> {
+        let plan = &self.target.plan.stores[store];
+        let digest = self.snapshots[&store].digest();
+        Loaded::new(plan.kind, plan.label.clone(), digest, parsed)
+    }
+}
