@@ -2,35 +2,59 @@
 
 use std::time::SystemTime;
 
-use crate::material::checks::{self, Occasion, Stores};
-use crate::material::formats::{self, Input, Password, Source, StoreKind};
+use crate::material::digest::Digest;
+use crate::material::formats::{self, Input, Password, Source, StoreKind, Stored};
+use crate::material::generation::{Generation, Loaded, Rules};
 
 /// Reads the bytes as every kind of store, and checks what was read as one bundle.
 pub fn read_and_check(bytes: &[u8]) {
-    use StoreKind::{KeyStore, RevocationList, TrustStore};
-
-    let input = Input {
-        store: Source { name: "", bytes },
-        key_file: None,
-        password: Some(Password::Value("changeit")),
-        key_password: None,
-        alias: None,
-    };
-    let kinds = [KeyStore, TrustStore, RevocationList];
-    let [keys, trusted, lists] = kinds.map(|kind| formats::read(kind, &input).ok());
-    let candidate = Stores {
-        key_store: keys.as_ref(),
-        trust_store: trusted.as_ref(),
-        revocation_list: lists.as_ref(),
-    };
-    let now = SystemTime::now();
-    for kind in kinds {
-        for in_service in [Stores::default(), candidate] {
-            let _ = checks::store(kind, candidate, Occasion::Reload { in_service }, now);
-        }
+    let name = "tls.crt";
+    let files = [Source { name, bytes }];
+    for store in [
+        Stored::File(files[0]),
+        Stored::Folder {
+            name,
+            files: &files,
+        },
+    ] {
+        let input = Input {
+            store,
+            key_file: None,
+            password: Some(Password::Value("changeit")),
+            key_password: None,
+            alias: None,
+        };
+        let kinds = [
+            StoreKind::KeyStore,
+            StoreKind::TrustStore,
+            StoreKind::RevocationList,
+        ];
+        let loaded = kinds.into_iter().filter_map(|kind| {
+            let read = formats::read(kind, &input).or_else(|_| formats::read_lenient(kind, &input));
+            Loaded::new(kind, String::new(), Digest::default(), read).ok()
+        });
+        let loaded: Vec<_> = loaded.collect();
+        check(&loaded.iter().collect::<Vec<_>>());
     }
-    checks::reminders(candidate, now);
-    for entry in trusted.iter().flat_map(|store| &store.trusted) {
-        entry.certificate().names();
+}
+
+fn check(stores: &[&Loaded]) {
+    let now = SystemTime::now();
+    let rules = Rules {
+        strict_revocation: true,
+        ..Rules::LenientStart
+    };
+    let Ok(generation) = Generation::empty().propose(stores, rules, now) else {
+        return;
+    };
+    let _ = generation.propose(stores, Rules::Reload, now);
+    generation.reminders(now);
+    generation.keys_for("localhost");
+    generation.incomplete_chains();
+    let trusted = generation.trusted().iter();
+    let chain: Vec<_> = trusted.map(|it| it.certificate().clone()).collect();
+    let _ = generation.revocations().check(&chain, now);
+    for certificate in &chain {
+        certificate.names();
     }
 }

@@ -16,7 +16,7 @@ pub(super) fn read(
 ) -> Result<Contents> {
     let mut out = Writer::default();
     out.bytes(kind.name()).flag(lenient);
-    out.bytes(input.store.bytes);
+    out.bytes(input.store.file().map_or(&[][..], |file| file.bytes));
     out.optional(input.key_file.map(|file| file.bytes));
     for password in [input.password, input.key_password] {
         let text = password.map(Password::text).transpose()?;

@@ -1,15 +1,17 @@
 //! One immutable, checked snapshot of a bundle.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use crate::material::checks::{self, Occasion, Refusal, Stores};
-use crate::material::digest::Digest;
-use crate::material::formats::{Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
-use crate::text::one_line;
-use crate::{Error, Result};
+use super::checks::{self, Change, Refusal};
+use super::formats::{Certificate, Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+use super::revocation::{Anchors, Revocations};
+pub(crate) use super::rules::Rules;
+use super::server_names::ServerNames;
+use super::stores::Stores;
+pub(crate) use super::stores::{Loaded, refused};
 
 /// The keys, authorities and revocation lists that a bundle served at one time.
 ///
@@ -21,9 +23,11 @@ pub struct Generation(Arc<Inner>);
 struct Inner {
     id: u64,
     number: u64,
-    stores: Vec<Loaded>,
+    stores: Stores,
+    revocations: Revocations,
     /// Stands in for the trust store's entries when one of them is revoked.
-    pruned_trust: Option<Vec<TrustedEntry>>,
+    anchors: Option<Anchors>,
+    server_names: OnceLock<ServerNames>,
     changed: Vec<StoreKind>,
     warnings: Vec<String>,
 }
@@ -41,30 +45,62 @@ impl Generation {
 
     /// The private keys with their chains; none without a key store.
     pub fn keys(&self) -> &[KeyEntry] {
-        self.contents(StoreKind::KeyStore)
-            .map_or(&[], |store| &store.keys)
+        self.0.stores.keys()
     }
 
     /// The trusted certificates; none without a trust store.
     ///
     /// Those below a trusted authority that a revocation list names are left out.
     pub fn trusted(&self) -> &[TrustedEntry] {
-        if let Some(pruned) = &self.0.pruned_trust {
-            return pruned;
+        match &self.0.anchors {
+            Some(anchors) => &anchors.valid_or_listed,
+            None => self.0.stores.trusted_entries(),
         }
-        self.contents(StoreKind::TrustStore)
-            .map_or(&[], |store| &store.trusted)
     }
 
-    /// The revocation lists; none without a file of them.
+    /// The revocation lists that are in force.
+    ///
+    /// They are those of the revocation list file and of the trust store, and the last list of an
+    /// issuer whose list has vanished from them.
     pub fn revocation_lists(&self) -> &[RevocationList] {
-        self.contents(StoreKind::RevocationList)
-            .map_or(&[], |store| &store.lists)
+        self.0.revocations.lists()
     }
 
     /// What is doubtful, though not refused, in the stores that are new in this generation.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
+    }
+
+    /// What every TLS stack asks about a peer's chain. A change to any store can change it.
+    pub(crate) fn revocations(&self) -> &Revocations {
+        &self.0.revocations
+    }
+
+    /// What a TLS stack may trust. It is empty when every authority is revoked.
+    pub(crate) fn anchors(&self) -> impl Iterator<Item = &TrustedEntry> {
+        match &self.0.anchors {
+            Some(anchors) => anchors.valid.iter(),
+            None => self.0.stores.trusted_entries().iter(),
+        }
+    }
+
+    /// The certificates of the trust store that are revoked, or below a revoked one.
+    pub(crate) fn distrusted(&self) -> &[Certificate] {
+        self.0.anchors.as_ref().map_or(&[], |it| &it.distrusted)
+    }
+
+    /// The indices of the keys whose leaves are for this host name, the best match first.
+    pub(crate) fn keys_for(&self, server_name: &str) -> Vec<usize> {
+        let names = self
+            .0
+            .server_names
+            .get_or_init(|| ServerNames::of(self.keys()));
+        names.keys_for(server_name)
+    }
+
+    /// The warnings for a TLS stack that does not complete a chain from the trust store.
+    pub(crate) fn incomplete_chains(&self) -> Vec<String> {
+        checks::incomplete_chains(&self.0.stores)
     }
 
     /// What stands before the first load: number 0, with no stores.
@@ -82,7 +118,7 @@ impl Generation {
     }
 
     pub(crate) fn loaded(&self, kind: StoreKind) -> Option<&Loaded> {
-        self.0.stores.iter().find(|store| store.kind == kind)
+        self.0.stores.get(kind)
     }
 
     /// The stores that differ from the generation before.
@@ -105,55 +141,24 @@ impl Generation {
     ) -> Result<Self, Refusal> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
-        let changed_kinds: Vec<_> = changed.iter().map(|store| store.kind).collect();
-        let kept = self
-            .0
-            .stores
-            .iter()
-            .filter(|store| !changed_kinds.contains(&store.kind));
-        let stores: Vec<_> = kept.chain(changed.iter().copied()).cloned().collect();
-        let occasion = match rules {
-            Rules::Start | Rules::LenientStart => Occasion::Start,
-            Rules::Reload => Occasion::Reload {
-                in_service: by_kind(&self.0.stores),
-            },
+        let stores = self.0.stores.with(changed);
+        let revocations = self.0.revocations.next(&stores, rules);
+        let change = Change {
+            candidate: &stores,
+            revocations: &revocations,
+            in_service: &self.0.stores,
+            rules,
+            now,
         };
-
-        let mut warnings = Vec::new();
-        for store in changed.iter().filter(|store| store.kind != StoreKind::File) {
-            let found = match checks::store(store.kind, by_kind(&stores), occasion, now) {
-                Ok(found) => found,
-                Err(refusal) if rules == Rules::LenientStart => {
-                    vec![format!(
-                        "{} It is served for now; a reload would refuse it.",
-                        refusal.error
-                    )]
-                }
-                Err(refusal) => {
-                    return Err(Refusal {
-                        error: refused(&store.label, refusal.error),
-                        ..refusal
-                    });
-                }
-            };
-            warnings.extend(found.iter().map(|warning| store.warning(warning)));
-        }
-        for store in changed {
-            warnings.extend(
-                store
-                    .contents
-                    .warnings
-                    .iter()
-                    .map(|warning| store.warning(warning)),
-            );
-        }
-
+        let warnings = checks::run(change, changed)?;
         Ok(Self(Arc::new(Inner {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             number: self.number() + 1,
-            pruned_trust: checks::anchors::pruned(by_kind(&stores)),
+            anchors: Anchors::of(&stores, &revocations, now),
+            server_names: OnceLock::new(),
             stores,
-            changed: changed_kinds,
+            revocations,
+            changed: changed.iter().map(|store| store.kind).collect(),
             warnings,
         })))
     }
@@ -169,76 +174,22 @@ impl Generation {
 
     /// The warnings that the passing of time has brought.
     pub(crate) fn reminders(&self, now: SystemTime) -> Vec<String> {
-        checks::reminders(by_kind(&self.0.stores), now)
+        checks::reminders(&self.0.stores, &self.0.revocations, now)
     }
 }
 
 impl fmt::Debug for Generation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let stores: Vec<_> = self.0.stores.iter().map(|store| &store.label).collect();
+        let stores: Vec<_> = self
+            .0
+            .stores
+            .all()
+            .iter()
+            .map(|store| &store.label)
+            .collect();
         f.debug_struct("Generation")
             .field("number", &self.number())
             .field("stores", &stores)
             .finish_non_exhaustive()
-    }
-}
-
-/// How strictly a candidate is checked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rules {
-    /// Dates only warn.
-    Start,
-    /// Every check only warns, so that a broker which started without storewatch still does.
-    LenientStart,
-    Reload,
-}
-
-/// One parsed version of one store.
-#[derive(Clone)]
-pub(crate) struct Loaded {
-    pub kind: StoreKind,
-    pub label: String,
-    pub digest: Digest,
-    pub contents: Arc<Contents>,
-}
-
-impl Loaded {
-    pub fn new(
-        kind: StoreKind,
-        label: String,
-        digest: Digest,
-        parsed: Result<Contents>,
-    ) -> Result<Self> {
-        match parsed {
-            Ok(contents) => Ok(Self {
-                kind,
-                label,
-                digest,
-                contents: Arc::new(contents),
-            }),
-            Err(error) => Err(refused(&label, error)),
-        }
-    }
-
-    fn warning(&self, text: &str) -> String {
-        one_line(&format!("{}: {text}", self.label))
-    }
-}
-
-pub(crate) fn refused(label: &str, error: Error) -> Error {
-    error.about(format_args!("{label} refused"))
-}
-
-fn by_kind(stores: &[Loaded]) -> Stores<'_> {
-    let find = |kind| {
-        stores
-            .iter()
-            .find(|store| store.kind == kind)
-            .map(|store| &*store.contents)
-    };
-    Stores {
-        key_store: find(StoreKind::KeyStore),
-        trust_store: find(StoreKind::TrustStore),
-        revocation_list: find(StoreKind::RevocationList),
     }
 }

@@ -1,6 +1,11 @@
-//! From bytes to a checked generation. Nothing here reads a file.
+//! From bytes to a checked generation. Nothing here reads a file or a clock.
 
 pub(crate) mod checks;
 pub(crate) mod digest;
 pub(crate) mod formats;
 pub(crate) mod generation;
+mod group;
+pub(crate) mod revocation;
+mod rules;
+mod server_names;
+mod stores;

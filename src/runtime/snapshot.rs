@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::engine::settling::Sighting;
 use crate::guard;
 use crate::material::digest::Digest;
-use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind};
+use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind, Stored};
 use crate::runtime::source::{Origin, Part, ReadFn, Secret, StoreSource};
 use crate::sys::disk::{self, FileContent, Inode};
 use crate::{Error, Result};
@@ -79,7 +79,7 @@ impl Snapshot {
 
     /// Parses these bytes with the core's readers.
     pub fn parse(&self, kind: StoreKind, store: &StoreSource) -> Result<Contents> {
-        self.parse_with(&formats::read, kind, store)
+        self.parse_sources(None, kind, store)
     }
 
     pub fn parse_with(
@@ -88,16 +88,24 @@ impl Snapshot {
         kind: StoreKind,
         store: &StoreSource,
     ) -> Result<Contents> {
-        let mut contents = guard::internal(|| read(kind, &self.input(0, store)?))?;
-        for (at, source) in store.sources().enumerate().skip(1) {
-            let more = guard::internal(|| formats::read(kind, &self.input(at, source)?));
-            let more = more.map_err(|error| error.about(source.name()))?;
-            contents.keys.extend(more.keys);
-            contents.trusted.extend(more.trusted);
-            contents.lists.extend(more.lists);
-            contents.warnings.extend(more.warnings);
-            contents.host_token = None;
-        }
+        self.parse_sources(Some(read), kind, store)
+    }
+
+    fn parse_sources(
+        &self,
+        host: Option<&ReadFn>,
+        kind: StoreKind,
+        store: &StoreSource,
+    ) -> Result<Contents> {
+        let inputs = store.sources().enumerate().map(|(at, source)| {
+            self.input(at, source).map_err(|error| match at {
+                0 => error,
+                _ => error.about(source.name()),
+            })
+        });
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let host = |at, input: &Input<'_>| host.filter(|_| at == 0).map(|read| read(kind, input));
+        let mut contents = guard::internal(|| formats::read_all_with(kind, &inputs, host))?;
         contents.warnings.extend(self.mount_warnings());
         Ok(contents)
     }
@@ -117,10 +125,10 @@ impl Snapshot {
             Origin::Path(_) => &[],
         };
         Ok(Input {
-            store: self.source(at, Part::Store)?.unwrap_or(Source {
+            store: Stored::File(self.source(at, Part::Store)?.unwrap_or(Source {
                 name: "in memory",
                 bytes: fixed,
-            }),
+            })),
             key_file: self.source(at, Part::Key)?,
             password: password(&store.password, Part::Password)?,
             key_password: password(&store.key_password, Part::KeyPassword)?,

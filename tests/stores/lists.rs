@@ -88,8 +88,11 @@ fn a_list_that_cannot_be_relied_on_is_refused() {
 fn an_authority_of_the_bundle_must_have_signed_it() {
     let [ca, namesake, stranger] = ["ca", "ca", "stranger"].map(Identity::authority);
     for signer in [&namesake, &stranger] {
-        let lists = ca.list(1, -1, 1, &[]) + &signer.list(1, -1, 1, &[]);
-        assert_refused(check(ca.pem(), lists), UntrustedList, "no authority");
+        let list = signer.list(1, -1, 1, &[]);
+        assert_refused(check(ca.pem(), &list), UntrustedList, "no authority");
+        let beside = check(ca.pem(), list + &ca.list(1, -1, 1, &[])).unwrap();
+        assert_eq!(beside.revocation_lists().len(), 2);
+        assert_warns(&beside, "whose chains hold its signer");
     }
     assert!(check(namesake.pem() + &ca.pem(), ca.list(1, -1, 1, &[])).is_ok());
     assert_refused(check(ca.pem(), ca.pem()), Malformed, "no revocation list");

@@ -224,7 +224,7 @@ fn keys_are_decrypted_in_each_way_that_openssl_writes() {
 }
 
 #[test]
-fn a_password_file_loses_one_line_end_and_nothing_else() {
+fn a_password_file_loses_its_last_line_ends_and_nothing_else() {
     let (lab, ..) = Lab::with_leaf();
     lab.write("password", " sécret \n");
     let store = bytes(lab.pkcs12("-passout file:password"));
@@ -234,12 +234,14 @@ fn a_password_file_loses_one_line_end_and_nothing_else() {
         " sécret \n",
         " sécret \r\n",
         "\u{feff} sécret \r\n",
+        " sécret \n\n",
+        " sécret \r\n \t\r\n\r\n",
     ] {
         assert_serves_leaf(with(text.as_bytes()), text);
     }
     assert_serves_leaf(with(&utf16(" sécret \r\n", u16::to_le_bytes)), "UTF-16");
     let file = lab.path("password").display().to_string();
-    for text in ["sécret\n", " sécret \n\n"] {
+    for text in ["sécret\n", " sécret \nmore\n"] {
         assert_refused(keys(with(text.as_bytes())), WrongPassword, &file);
     }
     assert_refused(
@@ -357,6 +359,4 @@ fn what_is_left_out_is_named() {
     assert_warns(&spare_key, "keys without a certificate are not served: 1");
     let odd = trust(bytes(ca.pem() + &asn1::pem("CERTIFICAT", b"x"))).unwrap();
     assert_warns(&odd, "ignored: CERTIFICAT");
-    let with_list = trust(bytes(ca.pem() + &ca.list(1, -1, 1, &[]))).unwrap();
-    assert_warns(&with_list, "not enforced");
 }

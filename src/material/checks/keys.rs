@@ -3,25 +3,62 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use super::{Refusal, Review, title};
-use crate::material::formats::{Certificate, KeyEntry, Pairing};
-use crate::text::timestamp;
-use crate::{Error, ErrorCode};
+use super::review::{Change, Refusal, Review};
+use crate::error::{Error, ErrorCode};
+use crate::material::formats::{Certificate, KeyEntry, Name, Pairing};
+use crate::material::group::{Groups, group};
+use crate::material::stores::Stores;
+use crate::text::{one_line, timestamp};
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
-    let served = review.in_service.keys().iter();
+    let Change {
+        candidate,
+        in_service,
+        ..
+    } = review.change;
+    let known = group(
+        candidate.unsent_roots().iter().chain(candidate.trusted()),
+        |it| it.subject_name(),
+    );
+    let served = in_service.keys().iter();
     let served: HashMap<_, _> = served.map(|entry| (entry.leaf().der(), entry)).collect();
-    for entry in review.candidate.keys() {
+    for entry in candidate.keys() {
         let served = served.get(entry.leaf().der());
         let is_unchanged = served.is_some_and(|old| old.private_key() == entry.private_key());
         pairing(review, entry, is_unchanged)?;
         dates(review, entry.leaf(), served.is_some())?;
-        issuers(review, entry);
-    }
-    if review.keeps_its_lists() {
-        super::lists::warn_of_own_revocation(review);
+        issuers(review, entry, &known);
+        curves(review, entry);
     }
     Ok(())
+}
+
+/// A warning for each leaf that stands alone while the trust store has its intermediate.
+///
+/// OpenSSL completes such a chain. JSSE and rustls send the leaf alone, so these are for them.
+pub(in crate::material) fn incomplete_chains(stores: &Stores) -> Vec<String> {
+    let alone = stores
+        .keys()
+        .iter()
+        .filter(|entry| entry.chain().len() == 1);
+    let mut leaves = alone.map(KeyEntry::leaf).peekable();
+    if leaves.peek().is_none() {
+        return Vec::new();
+    }
+    let trusted = group(stores.trusted(), |it| it.subject_name());
+    let lacks_intermediate = |leaf: &&Certificate| {
+        let mut namesakes = trusted.get(leaf.issuer_name()).iter();
+        namesakes.any(|issuer| leaf.is_issued_by(issuer) && !issuer.is_self_signed())
+    };
+    let warning = |leaf: &Certificate| {
+        one_line(&format!(
+            "certificate {} is sent without its intermediate {}, which is only in the trust store. \
+             Add it to the key store, or peers that trust only the root cannot connect.",
+            leaf.title(),
+            leaf.issuer()
+        ))
+    };
+    leaves.filter(lacks_intermediate).map(warning).collect()
 }
 
 pub(super) fn reminder(leaf: &Certificate, now: SystemTime) -> Option<String> {
@@ -30,7 +67,7 @@ pub(super) fn reminder(leaf: &Certificate, now: SystemTime) -> Option<String> {
     };
     let life = leaf.not_after().duration_since(leaf.not_before()).ok()?;
     (left <= life / 10).then(|| {
-        let (name, end) = (title(leaf), timestamp(leaf.not_after()));
+        let (name, end) = (leaf.title(), timestamp(leaf.not_after()));
         format!(
             "certificate {name} expires on {end}, and is in the last tenth of its life. Renew it."
         )
@@ -38,7 +75,7 @@ pub(super) fn reminder(leaf: &Certificate, now: SystemTime) -> Option<String> {
 }
 
 fn pairing(review: &mut Review<'_>, entry: &KeyEntry, is_unchanged: bool) -> Result<(), Error> {
-    let (name, serial) = (title(entry.leaf()), entry.leaf().serial());
+    let (name, serial) = (entry.leaf().title(), entry.leaf().serial());
     match entry.pairing() {
         Pairing::Matches => {}
         Pairing::Unknown => review.warn(format_args!(
@@ -60,10 +97,10 @@ fn pairing(review: &mut Review<'_>, entry: &KeyEntry, is_unchanged: bool) -> Res
 }
 
 fn dates(review: &mut Review<'_>, leaf: &Certificate, is_in_service: bool) -> Result<(), Refusal> {
-    if review.now > leaf.not_after() {
+    if review.change.now > leaf.not_after() {
         review.out_of_date(expired(leaf), None, is_in_service)?;
-    } else if review.now < leaf.not_before() {
-        let (name, start) = (title(leaf), timestamp(leaf.not_before()));
+    } else if review.change.now < leaf.not_before() {
+        let (name, start) = (leaf.title(), timestamp(leaf.not_before()));
         let message = format!(
             "certificate {name} is not valid until {start}. \
              Wait until then, or check this machine's clock."
@@ -74,29 +111,44 @@ fn dates(review: &mut Review<'_>, leaf: &Certificate, is_in_service: bool) -> Re
 }
 
 fn expired(certificate: &Certificate) -> String {
-    let (name, end) = (title(certificate), timestamp(certificate.not_after()));
+    let (name, end) = (certificate.title(), timestamp(certificate.not_after()));
     format!("certificate {name} expired on {end}. Install a renewed one.")
 }
 
 /// A chain may stop short of its root, so only the leaf's own issuer is asked for.
-fn issuers(review: &mut Review<'_>, entry: &KeyEntry) {
+fn issuers(review: &mut Review<'_>, entry: &KeyEntry, known: &Groups<&Name, &Certificate>) {
     let leaf = entry.leaf();
-    let mut known = entry.chain().iter().chain(review.candidate.trusted());
-    if !known.any(|issuer| leaf.is_issued_by(issuer)) {
+    let known = known.get(leaf.issuer_name()).iter().copied();
+    if !entry
+        .chain()
+        .iter()
+        .chain(known)
+        .any(|issuer| leaf.is_issued_by(issuer))
+    {
         review.warn(format_args!(
             "the chain of certificate {} lacks its issuer {}. \
              Add that certificate, unless every peer trusts it directly.",
-            title(leaf),
+            leaf.title(),
             leaf.issuer()
         ));
     }
     for issuer in &entry.chain()[1..] {
-        if review.now > issuer.not_after() {
+        if review.change.now > issuer.not_after() {
             review.warn(format_args!(
                 "in the chain of {}, {}",
-                title(leaf),
+                leaf.title(),
                 expired(issuer)
             ));
         }
+    }
+}
+
+fn curves(review: &mut Review<'_>, entry: &KeyEntry) {
+    for certificate in entry.chain().iter().filter(|it| it.has_explicit_curve()) {
+        review.warn(format_args!(
+            "certificate {} has explicit curve parameters, which a JVM and rustls refuse. \
+             Have it issued for a key with a named curve.",
+            certificate.title()
+        ));
     }
 }

@@ -1,17 +1,21 @@
-//! The checks on a trust store. They only warn: nothing may hold up the removal of an authority.
+//! The checks on a trust store. Nothing may hold up a change of its authorities, so they only warn.
 
 use std::collections::HashSet;
 
-use super::{Refusal, Review, title};
-use crate::material::formats::{Certificate, listing};
+use super::lists;
+use super::review::{Change, Refusal, Review};
+use crate::material::formats::{Certificate, StoreKind, listing};
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
-    let kept: HashSet<_> = review.candidate.trusted().map(Certificate::der).collect();
-    let removed = review
-        .in_service
-        .trusted()
-        .filter(|old| !kept.contains(old.der()));
-    let removed = listing(removed.map(|old| format!("{} (serial {})", title(old), old.serial())));
+    let Change {
+        candidate,
+        in_service,
+        now,
+        ..
+    } = review.change;
+    let kept: HashSet<_> = candidate.trusted().map(Certificate::der).collect();
+    let removed = in_service.trusted().filter(|old| !kept.contains(old.der()));
+    let removed = listing(removed.map(|old| format!("{} (serial {})", old.title(), old.serial())));
     if !removed.is_empty() {
         review.warn(format_args!(
             "these authorities are no longer trusted: {removed}. \
@@ -19,20 +23,18 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
         ));
     }
 
-    let expired = review.candidate.trusted();
-    let expired = listing(
-        expired
-            .filter(|each| review.now > each.not_after())
-            .map(title),
-    );
+    let expired = candidate.trusted().filter(|each| now > each.not_after());
+    let expired = listing(expired.map(Certificate::title));
     if !expired.is_empty() {
         review.warn(format_args!(
             "these authorities have expired: {expired}. Renew or remove them."
         ));
     }
 
-    if review.keeps_its_lists() {
-        super::lists::warn_of_missing(review);
+    if candidate.lists_in(StoreKind::TrustStore).is_empty() {
+        return Ok(());
     }
-    Ok(())
+    // A change of the lists alone is judged as it would be in a file of their own.
+    let changes_authorities = kept != in_service.trusted().map(Certificate::der).collect();
+    lists::check(review, StoreKind::TrustStore, changes_authorities)
 }

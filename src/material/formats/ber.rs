@@ -9,7 +9,7 @@ use x509_parser::asn1_rs::Oid;
 use zeroize::Zeroizing;
 
 use super::{Secret, cut_short, damaged};
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 pub(super) const BOOLEAN: u8 = 0x01;
 pub(super) const INTEGER: u8 = 0x02;
@@ -49,10 +49,24 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Element<'_>> {
     Ok(element(bytes, 1, true).map_err(Fault::inside)?.0)
 }
 
+/// Reads the outermost value alone, for bytes that are checked elsewhere.
+pub(super) fn peek(bytes: &[u8]) -> Option<Element<'_>> {
+    Fields(bytes).next()
+}
+
+/// Skips what writers leave after a value: the rest of a buffer, of a flash page, or a line end.
+pub(super) fn skip_padding(bytes: &[u8]) -> &[u8] {
+    let is_padding = |byte: &&u8| matches!(byte, 0 | 0x1a | 0xff) || byte.is_ascii_whitespace();
+    &bytes[bytes.iter().take_while(is_padding).count()..]
+}
+
 /// Tells a decrypted structure from the noise that a wrong password gives.
 pub(super) fn is_one_sequence(bytes: &[u8]) -> bool {
     bytes.first() == Some(&SEQUENCE)
-        && matches!(element(bytes, 1, true), Ok((_, [])) | Err(Fault::TooDeep))
+        && match element(bytes, 1, true) {
+            Ok((_, rest)) => skip_padding(rest).is_empty(),
+            Err(fault) => matches!(fault, Fault::TooDeep),
+        }
 }
 
 /// Writes one DER value.

@@ -10,8 +10,8 @@ use x509_parser::prelude::{ASN1Time, FromDer, GeneralName, ParsedExtension, X509
 
 use super::key::PublicKey;
 use super::name::{Name, hex};
-use super::{ber, damaged};
-use crate::{Error, ErrorCode, Result};
+use super::{ber, damaged, signature};
+use crate::error::{Error, ErrorCode, Result};
 
 /// Far more than a TLS stack takes. The parsed form of a larger one could exhaust the memory.
 pub(super) const MAX_BYTES: usize = 1 << 20;
@@ -30,6 +30,7 @@ struct Parsed {
     public_key: PublicKey,
     extensions: Extensions,
     names: OnceLock<Vec<String>>,
+    is_self_signed: OnceLock<bool>,
 }
 
 impl Certificate {
@@ -53,6 +54,7 @@ impl Certificate {
             public_key: PublicKey::parse(parsed.public_key().raw)?,
             extensions: Extensions::of(&parsed),
             names: OnceLock::new(),
+            is_self_signed: OnceLock::new(),
         })))
     }
 
@@ -107,32 +109,69 @@ impl Certificate {
         &self.0.issuer
     }
 
-    /// Goes by names and key identifiers. Verifying a chain is the peer's job.
+    /// Its name in a message. One that has only alternative names goes by the first.
+    pub(crate) fn title(&self) -> &str {
+        match self.subject() {
+            "" => self.names().first().map_or("", String::as_str),
+            subject => subject,
+        }
+    }
+
+    /// Goes by names and key identifiers, and by the signature where an identifier is missing.
     pub(crate) fn is_issued_by(&self, issuer: &Self) -> bool {
-        let keys = self.issuer_key_id().zip(issuer.key_id());
-        self.issuer_name() == issuer.subject_name() && keys.is_none_or(|(a, b)| a == b)
+        self.issuer_name() == issuer.subject_name()
+            && match self.issuer_key_id().zip(issuer.key_id()) {
+                Some((wanted, found)) => wanted == found,
+                None => self.may_be_signed_by(issuer),
+            }
+    }
+
+    /// True also for a type of signature that cannot be verified here.
+    pub(crate) fn may_be_signed_by(&self, issuer: &Self) -> bool {
+        signature::verify(self.der(), issuer.public_key()) != Ok(false)
     }
 
     pub(crate) fn is_self_signed(&self) -> bool {
-        self.issuer_name() == self.subject_name()
-            && self
-                .issuer_key_id()
-                .is_none_or(|issuer| Some(issuer) == self.key_id())
+        *self
+            .0
+            .is_self_signed
+            .get_or_init(|| self.is_issued_by(self))
+    }
+
+    /// The same bytes for every certificate of one key.
+    pub(crate) fn key_identity(&self) -> &[u8] {
+        &self.0.public_key.identity
+    }
+
+    /// Whether it spells out the numbers of its curve in place of a name.
+    pub(crate) fn has_explicit_curve(&self) -> bool {
+        self.0.public_key.has_explicit_curve
+    }
+
+    /// The host names that it is for. As in TLS clients, the common name counts when there are none.
+    pub(crate) fn host_names(&self) -> Vec<String> {
+        host_names(self.der()).unwrap_or_default()
+    }
+
+    /// Whether its CRL distribution points hold this name, which is given as DER.
+    pub(super) fn has_distribution_point(&self, name: &[u8]) -> bool {
+        let points = &self.0.extensions.distribution_points;
+        points.windows(name.len()).any(|part| part == name)
     }
 
     pub(crate) fn may_sign_lists(&self) -> bool {
         !self.0.extensions.must_not_sign_lists
     }
 
-    pub(super) fn is_authority(&self) -> bool {
+    pub(crate) fn is_authority(&self) -> bool {
         self.0.extensions.is_authority
     }
 
-    pub(super) fn key_id(&self) -> Option<&[u8]> {
+    pub(crate) fn key_id(&self) -> Option<&[u8]> {
         self.0.extensions.key_id.as_deref()
     }
 
-    pub(super) fn issuer_key_id(&self) -> Option<&[u8]> {
+    pub(crate) fn issuer_key_id(&self) -> Option<&[u8]> {
         self.0.extensions.issuer_key_id.as_deref()
     }
 
@@ -168,6 +207,7 @@ struct Extensions {
     issuer_key_id: Option<Vec<u8>>,
     is_authority: bool,
     must_not_sign_lists: bool,
+    distribution_points: Vec<u8>,
 }
 
 impl Extensions {
@@ -181,6 +221,9 @@ impl Extensions {
                 }
                 ParsedExtension::BasicConstraints(limits) => found.is_authority = limits.ca,
                 ParsedExtension::KeyUsage(usage) => found.must_not_sign_lists = !usage.crl_sign(),
+                ParsedExtension::CRLDistributionPoints(_) => {
+                    found.distribution_points = extension.value.to_vec();
+                }
                 _ => {}
             }
         }
@@ -196,6 +239,19 @@ fn alternative_names(der: &[u8]) -> Option<Vec<String>> {
         .value
         .general_names;
     Some(names.iter().filter_map(name_text).collect())
+}
+
+fn host_names(der: &[u8]) -> Option<Vec<String>> {
+    let (_, certificate) = X509Certificate::from_der(der).ok()?;
+    let extension = certificate.subject_alternative_name().ok()?;
+    let names = extension.iter().flat_map(|it| &it.value.general_names);
+    let hosts = names.filter(|name| matches!(name, GeneralName::DNSName(_)));
+    let mut hosts: Vec<_> = hosts.filter_map(name_text).collect();
+    if hosts.is_empty() {
+        let common_name = certificate.subject().iter_common_name().last()?;
+        hosts.push(common_name.as_str().ok()?.to_owned());
+    }
+    Some(hosts)
 }
 
 fn name_text(name: &GeneralName<'_>) -> Option<String> {

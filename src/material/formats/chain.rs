@@ -1,4 +1,4 @@
-//! Finds each key's certificate among loose ones, and puts its chain in order.
+//! Finds each key's certificate among those of its store, and puts its chain in order.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -7,13 +7,13 @@ use super::entry::no_certificate;
 use super::key::PrivateKey;
 use super::name::Name;
 use super::{Certificate, Contents, KeyEntry, listing};
-use crate::Result;
+use crate::error::Result;
 
 /// Longer than any TLS stack accepts. It bounds the work on certificates that share their names.
 const MAX_CHAIN: usize = 32;
 
 /// A key, and the certificate that its store ties it to, if any.
-pub(super) struct LooseKey {
+pub(super) struct UnpairedKey {
     pub alias: String,
     pub key: PrivateKey,
     pub leaf: Option<Certificate>,
@@ -26,6 +26,7 @@ pub(super) struct Pool<'a> {
     /// Each is filed under its subject and key identifier, and again under its subject alone.
     by_subject: HashMap<(&'a Name, Option<&'a [u8]>), Vec<&'a Certificate>>,
     keeps_cross_signed: bool,
+    never_leaves: HashSet<&'a [u8]>,
 }
 
 impl<'a> Pool<'a> {
@@ -36,7 +37,7 @@ impl<'a> Pool<'a> {
         preferred.sort_by_key(|each| (Reverse(each.not_after()), each.der()));
         let mut by_public_key = HashMap::new();
         for certificate in preferred {
-            let identity = certificate.public_key().identity.as_slice();
+            let identity = certificate.key_identity();
             let leaf = by_public_key.entry(identity).or_insert(certificate);
             if leaf.is_authority() && !certificate.is_authority() {
                 *leaf = certificate;
@@ -55,6 +56,7 @@ impl<'a> Pool<'a> {
             by_public_key,
             by_subject,
             keeps_cross_signed: false,
+            never_leaves: HashSet::new(),
         }
     }
 
@@ -64,14 +66,23 @@ impl<'a> Pool<'a> {
         self
     }
 
+    /// These certificates are never taken for the one that a key without a match was meant for.
+    pub fn never_guessing(mut self, certificates: impl Iterator<Item = &'a Certificate>) -> Self {
+        self.never_leaves.extend(certificates.map(Certificate::der));
+        self
+    }
+
     /// Makes the entries of a key store, with a warning for each key that is left out.
-    pub fn entries(&self, keys: Vec<LooseKey>) -> Result<Contents> {
+    pub fn entries(&self, keys: Vec<UnpairedKey>) -> Result<Contents> {
         let chains: Vec<_> = keys.iter().map(|key| self.own_chain(key)).collect();
-        let used = chains.iter().flatten().flatten().map(Certificate::der);
-        let mut spare = self.spare_leaves(&used.collect());
+        let mut spare = VecDeque::new();
+        if chains.contains(&None) {
+            let used = chains.iter().flatten().flatten().map(Certificate::der);
+            spare = self.spare_leaves(&used.collect());
+        }
         let mut contents = Contents::default();
         let mut alone = Vec::new();
-        for (LooseKey { alias, key, .. }, chain) in keys.into_iter().zip(chains) {
+        for (UnpairedKey { alias, key, .. }, chain) in keys.into_iter().zip(chains) {
             // A key that matches nothing gets the certificate that was likely meant for it, so that
             // the checks can name both, or accept a type of key that cannot be matched.
             let meant = || {
@@ -91,20 +102,20 @@ impl<'a> Pool<'a> {
         Ok(contents)
     }
 
-    fn own_chain(&self, key: &LooseKey) -> Option<Vec<Certificate>> {
-        let matching = || {
-            self.by_public_key
-                .get(key.key.identity.as_deref()?)
-                .copied()
-        };
-        Some(self.chain(key.leaf.as_ref().or_else(matching)?))
+    fn own_chain(&self, key: &UnpairedKey) -> Option<Vec<Certificate>> {
+        let (identity, tied) = (key.key.identity.as_deref(), key.leaf.as_ref());
+        let fitting = tied.filter(|leaf| Some(leaf.key_identity()) == identity);
+        let matching = || self.by_public_key.get(identity?).copied();
+        Some(self.chain(fitting.or_else(matching).or(tied)?))
     }
 
     /// The unused certificates that issued no other, authorities last.
     fn spare_leaves(&self, used: &HashSet<&[u8]>) -> VecDeque<&'a Certificate> {
         let issued = self.all.iter().filter(|each| !each.is_self_signed());
         let issuers: HashSet<_> = issued.map(Certificate::issuer_name).collect();
-        let is_leaf = |each: &Certificate| !issuers.contains(each.subject_name());
+        let is_leaf = |each: &Certificate| {
+            !issuers.contains(each.subject_name()) && !self.never_leaves.contains(each.der())
+        };
         let unused = self.all.iter().filter(|each| !used.contains(each.der()));
         let mut spare: Vec<_> = unused.filter(|each| is_leaf(each)).collect();
         spare.sort_by_key(|each| each.is_authority());
@@ -132,9 +143,18 @@ impl<'a> Pool<'a> {
         }
         let filed = |key_id| self.by_subject.get(&(of.issuer_name(), key_id));
         let candidates = filed(of.issuer_key_id()).or_else(|| filed(None))?;
-        let mut candidates = candidates.iter().copied().take(MAX_CHAIN);
-        let is_new = |issuer: &&Certificate| of.is_issued_by(issuer) && !chain.contains(issuer);
-        candidates.find(is_new).cloned()
+        let is_tied = candidates.len() > 1;
+        let fits = |issuer: &&Certificate| {
+            !chain.contains(issuer)
+                && of.is_issued_by(issuer)
+                && (!is_tied || of.may_be_signed_by(issuer))
+        };
+        candidates
+            .iter()
+            .copied()
+            .take(MAX_CHAIN)
+            .find(fits)
+            .cloned()
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use pkcs12::kdf::Pkcs12KeyType;
 
+use super::algorithm::unsupported_algorithm;
 use super::ber::{self, Element, Fields, INTEGER};
 use super::cipher::Cipher;
 use super::kdf::{self, Derivation, Hash, Stretch};
@@ -11,7 +12,7 @@ use super::key::PrivateKey;
 use super::password::Attempt;
 use super::work::{Budget, Job};
 use super::{Secret, damaged, unsupported};
-use crate::Result;
+use crate::error::Result;
 
 /// One encrypted ASN.1 sequence.
 pub(super) struct Encrypted {
@@ -47,6 +48,20 @@ impl Encrypted {
             .filter(|_| matches!(length, 8 | 16));
         let iv = iv.ok_or_else(invalid)?.to_be_bytes()[16 - length..].to_vec();
         Ok(Self::new(Scheme::PemHeader(cipher, iv), data))
+    }
+
+    /// Whether the JDK's own providers decrypt it. Of PBES2 they have PBKDF2 with AES alone.
+    pub fn suits_the_jvm(&self) -> bool {
+        match &self.scheme {
+            Scheme::Pbes2(derivation, cipher, _) => {
+                derivation.suits_the_jvm() && matches!(cipher, Cipher::Aes(16 | 32))
+            }
+            Scheme::Pbes1(stretch, cipher) => {
+                stretch.hash == Hash::Md5 && matches!(cipher, Cipher::Des(_))
+            }
+            Scheme::Pkcs12(_, cipher) => !matches!(cipher, Cipher::Des(16)),
+            Scheme::PemHeader(..) => false,
+        }
     }
 
     fn new(scheme: Scheme, data: Secret) -> Self {
@@ -114,14 +129,14 @@ impl Scheme {
             "1.2.840.113549.1.12.1.4" => Self::Pkcs12(stretch(Hash::Sha1)?, Cipher::Des(16)),
             "1.2.840.113549.1.12.1.5" => Self::Pkcs12(stretch(Hash::Sha1)?, Cipher::Rc2(16)),
             "1.2.840.113549.1.12.1.6" => Self::Pkcs12(stretch(Hash::Sha1)?, Cipher::Rc2(5)),
-            _ => return Err(unsupported(format_args!("the encryption scheme {oid}"))),
+            _ => return Err(unsupported_algorithm("encryption scheme", &oid)),
         })
     }
 
     fn parse_pbes2(mut fields: Fields<'_>, budget: &mut Budget) -> Result<Self> {
         let derivation = Derivation::parse(&mut fields, budget)?;
         let (oid, mut parameters) = fields.algorithm()?;
-        let unknown = || unsupported(format_args!("the cipher {oid}"));
+        let unknown = || unsupported_algorithm("cipher", &oid);
         let mut cipher = Cipher::from_oid(&oid).ok_or_else(unknown)?;
         if let Cipher::Rc2(_) = cipher {
             // RFC 8018, appendix B.2.3: a version number stands for the length of the key.
@@ -153,11 +168,17 @@ impl StoredKey {
 
     /// `what` is the key's name in an error.
     pub fn open(&self, password: &Attempt<'_>, what: &str) -> Result<PrivateKey> {
-        PrivateKey::parse(match self {
-            Self::Plain(der) => der,
-            Self::Encrypted(key) => key
-                .open(password)
-                .ok_or_else(|| password.refused_by(what))?,
-        })
+        PrivateKey::parse(self.decrypt(password, what)?)
+    }
+
+    pub fn decrypt(&self, password: &Attempt<'_>, what: &str) -> Result<&[u8]> {
+        match self {
+            Self::Plain(der) => Ok(der),
+            Self::Encrypted(key) => key.open(password).ok_or_else(|| password.refused_by(what)),
+        }
+    }
+
+    pub fn is_encrypted_beyond_the_jvm(&self) -> bool {
+        matches!(self, Self::Encrypted(key) if !key.suits_the_jvm())
     }
 }

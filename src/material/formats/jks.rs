@@ -2,7 +2,8 @@
 
 use zeroize::Zeroizing;
 
-use super::entry::choose;
+use super::algorithm::unsupported_algorithm;
+use super::alias::choose;
 use super::kdf::Hash;
 use super::password::Attempt;
 use super::work::Budget;
@@ -10,7 +11,7 @@ use super::{
     Certificate, Contents, Input, KeyEntry, Secret, StoreKind, TrustedEntry, ber, chain, cut_short,
     damaged, unsupported,
 };
-use crate::Result;
+use crate::error::Result;
 
 const KEY_ENTRY: u32 = 1;
 const TRUSTED_ENTRY: u32 = 2;
@@ -24,8 +25,13 @@ struct Entry<'a> {
     certificates: Vec<Certificate>,
 }
 
-pub(super) fn read(kind: StoreKind, input: &Input<'_>) -> Result<Contents> {
-    let mut entries = entries(input.store.bytes, &Attempt::for_store(input)?)?;
+pub(super) fn read(
+    kind: StoreKind,
+    bytes: &[u8],
+    input: &Input<'_>,
+    budget: &mut Budget,
+) -> Result<Contents> {
+    let mut entries = entries(bytes, &Attempt::for_store(input)?, budget)?;
     let mut contents = Contents::default();
     if kind == StoreKind::TrustStore {
         // As in the JVM, the leaf of a key entry is trusted too.
@@ -54,7 +60,11 @@ pub(super) fn read(kind: StoreKind, input: &Input<'_>) -> Result<Contents> {
     Ok(contents)
 }
 
-fn entries<'a>(bytes: &'a [u8], password: &Attempt<'_>) -> Result<Vec<Entry<'a>>> {
+fn entries<'a>(
+    bytes: &'a [u8],
+    password: &Attempt<'_>,
+    budget: &mut Budget,
+) -> Result<Vec<Entry<'a>>> {
     let mut reader = Reader(bytes);
     let (_magic, version) = (reader.number()?, reader.number()?);
     if !matches!(version, 1 | 2) {
@@ -62,9 +72,8 @@ fn entries<'a>(bytes: &'a [u8], password: &Attempt<'_>) -> Result<Vec<Entry<'a>>
     }
     // Counts come from the file, so nothing is reserved by them.
     let mut entries = Vec::new();
-    let mut budget = Budget::default();
     for _ in 0..reader.number()? {
-        entries.push(reader.entry(version, &mut budget)?);
+        entries.push(reader.entry(version, budget)?);
     }
     let covered = &bytes[..bytes.len() - reader.0.len()];
     let checksum = reader.take(SHA1_BYTES)?;
@@ -82,7 +91,7 @@ fn recover(protected: &[u8], password: &Attempt<'_>) -> Result<Option<Secret>> {
     let mut fields = ber::parse(protected)?.sequence()?;
     let (oid, _) = fields.algorithm()?;
     if oid != KEY_PROTECTOR {
-        return Err(unsupported(format_args!("the key protection {oid}")));
+        return Err(unsupported_algorithm("key protection", &oid));
     }
     let data = fields.octets()?;
     if data.len() <= 2 * SHA1_BYTES {

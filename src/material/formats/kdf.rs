@@ -3,17 +3,18 @@
 use std::num::NonZeroU32;
 
 use aws_lc_rs::pbkdf2 as lc;
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::{KeyInit, Mac, SimpleHmac};
 use pkcs12::kdf::Pkcs12KeyType;
 use sha2::Digest;
 use zeroize::Zeroizing;
 
+use super::algorithm::unsupported_algorithm;
 use super::ber::{Fields, INTEGER, SEQUENCE};
 use super::work::Budget;
-use super::{Secret, damaged, unsupported};
-use crate::Result;
+use super::{Secret, damaged};
+use crate::error::Result;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Hash {
     Md5,
     Sha1,
@@ -23,13 +24,18 @@ pub(super) enum Hash {
     Sha512,
     Sha512_224,
     Sha512_256,
+    Sha3_224,
+    Sha3_256,
+    Sha3_384,
+    Sha3_512,
 }
 
 /// Evaluates `$body` with `$type` naming the implementation of `$hash`.
 macro_rules! with_hash {
     ($hash:expr, $type:ident => $body:expr) => {
         with_hash!($hash, $type => $body; Md5 md5, Sha1 sha1, Sha224 sha2, Sha256 sha2,
-            Sha384 sha2, Sha512 sha2, Sha512_224 sha2, Sha512_256 sha2)
+            Sha384 sha2, Sha512 sha2, Sha512_224 sha2, Sha512_256 sha2,
+            Sha3_224 sha3, Sha3_256 sha3, Sha3_384 sha3, Sha3_512 sha3)
     };
     ($hash:expr, $type:ident => $body:expr; $($name:ident $library:ident),+) => {
         match $hash {
@@ -53,8 +59,20 @@ impl Hash {
             "2.16.840.1.101.3.4.2.3" | "1.2.840.113549.2.11" => Self::Sha512,
             "2.16.840.1.101.3.4.2.5" | "1.2.840.113549.2.12" => Self::Sha512_224,
             "2.16.840.1.101.3.4.2.6" | "1.2.840.113549.2.13" => Self::Sha512_256,
-            _ => return Err(unsupported(format_args!("the hash {oid}"))),
+            "2.16.840.1.101.3.4.2.7" | "2.16.840.1.101.3.4.2.13" => Self::Sha3_224,
+            "2.16.840.1.101.3.4.2.8" | "2.16.840.1.101.3.4.2.14" => Self::Sha3_256,
+            "2.16.840.1.101.3.4.2.9" | "2.16.840.1.101.3.4.2.15" => Self::Sha3_384,
+            "2.16.840.1.101.3.4.2.10" | "2.16.840.1.101.3.4.2.16" => Self::Sha3_512,
+            _ => return Err(unsupported_algorithm("hash", oid)),
         })
+    }
+
+    /// Whether the JDK's own providers protect a store with it.
+    pub fn suits_the_jvm(self) -> bool {
+        !matches!(
+            self,
+            Self::Md5 | Self::Sha3_224 | Self::Sha3_256 | Self::Sha3_384 | Self::Sha3_512
+        )
     }
 
     pub fn length(self) -> usize {
@@ -70,15 +88,27 @@ impl Hash {
         digest
     }
 
+    /// Whether `signature` is the key's RSA-PSS signature of `message`.
+    pub fn pss_matches(
+        self,
+        key: &rsa::PublicKey,
+        salt_length: usize,
+        message: &[u8],
+        signature: &[u8],
+    ) -> bool {
+        let digest = self.digest(&[message]);
+        with_hash!(self, H => key.verify(rsa::Pss::<H>::new_with_salt(salt_length), &digest, signature).is_ok())
+    }
+
     pub fn hmac_matches(self, key: &[u8], data: &[u8], tag: &[u8]) -> bool {
-        with_hash!(self, H => Hmac::<H>::new_from_slice(key)
+        with_hash!(self, H => SimpleHmac::<H>::new_from_slice(key)
             .is_ok_and(|hmac| hmac.chain_update(data).verify_slice(tag).is_ok()))
     }
 }
 
 /// The salt and the iteration count that most derivations take.
 pub(super) struct Stretch {
-    hash: Hash,
+    pub hash: Hash,
     salt: Secret,
     iterations: NonZeroU32,
 }
@@ -118,7 +148,9 @@ impl Stretch {
             Hash::Sha512 => lc::PBKDF2_HMAC_SHA512,
             hash => {
                 return with_hash!(hash, H => {
-                    pbkdf2::pbkdf2_hmac::<H>(password, &self.salt, self.iterations.get(), key);
+                    let rounds = self.iterations.get();
+                    // This fails only for a length of password that the MAC refuses, and HMAC takes any.
+                    let _ = pbkdf2::pbkdf2::<SimpleHmac<H>>(password, &self.salt, rounds, key);
                 });
             }
         };
@@ -146,7 +178,7 @@ impl Derivation {
                 Method::Pbkdf2(Stretch::parse(Hash::Sha1, &mut parameters, budget)?)
             }
             "1.3.6.1.4.1.11591.4.11" => parse_scrypt(&mut parameters, budget)?,
-            _ => return Err(unsupported(format_args!("the key derivation {oid}"))),
+            _ => return Err(unsupported_algorithm("key derivation", &oid)),
         };
         let key_length = parameters.optional(INTEGER).map(|length| length.unsigned());
         if let (Method::Pbkdf2(stretch), Some(hmac)) = (&mut method, parameters.optional(SEQUENCE))
@@ -154,6 +186,10 @@ impl Derivation {
             stretch.hash = Hash::from_oid(&hmac.fields().oid()?)?;
         }
         Ok(Self { method, key_length })
+    }
+
+    pub fn suits_the_jvm(&self) -> bool {
+        matches!(&self.method, Method::Pbkdf2(stretch) if stretch.hash.suits_the_jvm())
     }
 
     pub fn derive(&self, password: &[u8], length: usize) -> Option<Secret> {

@@ -1,20 +1,21 @@
 //! Private keys in each encoding, and the public keys that they belong to.
 
 use aws_lc_rs::signature::{self, EcdsaKeyPair, Ed25519KeyPair, KeyPair, RsaKeyPair};
+use rsa::BoxedUint;
 use zeroize::Zeroizing;
 
 use super::ber::{self, CONTEXT_0, CONTEXT_1, Element, Fields, INTEGER, OCTET_STRING, SEQUENCE};
+use super::curve::{self, P256, P256K1, P384, P521};
 use super::{Secret, damaged};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
-pub(super) const P256: &str = "1.2.840.10045.3.1.7";
-pub(super) const P384: &str = "1.3.132.0.34";
-pub(super) const P521: &str = "1.3.132.0.35";
-pub(super) const P256K1: &str = "1.3.132.0.10";
 pub(super) const ED25519: &str = "1.3.101.112";
 pub(super) const RSA_PSS: &str = "1.2.840.113549.1.1.10";
-const RSA: &str = "1.2.840.113549.1.1.1";
-const EC: &str = "1.2.840.10045.2.1";
+pub(super) const RSA: &str = "1.2.840.113549.1.1.1";
+pub(super) const EC: &str = "1.2.840.10045.2.1";
+
+/// 16,384 bits, the most that any TLS stack takes.
+const MAX_RSA_BYTES: usize = 2048;
 
 const RSA_ALGORITHM: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x01\x01\x05\x00";
 const EC_OID: &[u8] = b"\x06\x07\x2a\x86\x48\xce\x3d\x02\x01";
@@ -25,6 +26,7 @@ pub(super) struct PublicKey {
     /// The identifier of the algorithm. RSA-PSS counts as RSA, since one key can serve as both.
     pub algorithm: String,
     pub curve: Option<String>,
+    pub has_explicit_curve: bool,
     pub bits: Vec<u8>,
     /// The same bytes however the key is encoded.
     pub identity: Vec<u8>,
@@ -33,6 +35,7 @@ pub(super) struct PublicKey {
 impl PublicKey {
     pub fn parse(der: &[u8]) -> Result<Self> {
         let mut fields = ber::parse(der)?.sequence()?;
+        let has_explicit_curve = explicit_curve(&fields).is_some();
         let (algorithm, curve) = algorithm(&mut fields)?;
         let bits = fields.bits()?.to_vec();
         let identity = match algorithm.as_str() {
@@ -43,9 +46,16 @@ impl PublicKey {
         Ok(Self {
             algorithm,
             curve,
+            has_explicit_curve,
             bits,
             identity,
         })
+    }
+
+    /// The modulus and the exponent of an RSA key.
+    pub fn rsa_numbers(&self) -> Result<(&[u8], &[u8])> {
+        let mut fields = ber::parse(&self.bits)?.sequence()?;
+        Ok((fields.integer()?, fields.integer()?))
     }
 }
 
@@ -54,13 +64,15 @@ pub(super) struct PrivateKey {
     pub algorithm: String,
     /// That of the public key, where it can be computed.
     pub identity: Option<Vec<u8>>,
+    /// The file has it in another form than `pkcs8`.
+    pub was_converted: bool,
 }
 
 impl PrivateKey {
     /// Reads PKCS#8, PKCS#1, SEC1 or OpenSSL's DSA form. Labels are often wrong, so the shape decides.
     pub fn parse(der: &[u8]) -> Result<Self> {
         let key = ber::parse(der)?;
-        let pkcs8 = to_pkcs8(key)?;
+        let pkcs8 = with_named_curve(to_pkcs8(key)?)?;
         let mut fields = ber::parse(&pkcs8)?.sequence()?;
         fields.required(INTEGER)?;
         let parameters = fields.clone().field()?.content;
@@ -78,19 +90,62 @@ impl PrivateKey {
             _ => None,
         };
         Ok(Self {
+            was_converted: *pkcs8 != key.raw,
             pkcs8,
             algorithm,
             identity,
         })
     }
+
+    /// Takes the key as it is, and leaves it to the host to use or refuse.
+    pub fn unchecked(der: &[u8]) -> Result<Self> {
+        let pkcs8 = to_pkcs8(ber::parse(der)?)?;
+        let mut fields = ber::parse(&pkcs8)?.sequence()?;
+        fields.required(INTEGER)?;
+        let (algorithm, _) = algorithm(&mut fields)?;
+        Ok(Self {
+            pkcs8,
+            algorithm,
+            identity: None,
+            was_converted: false,
+        })
+    }
 }
 
 fn algorithm(fields: &mut Fields<'_>) -> Result<(String, Option<String>)> {
+    let known = explicit_curve(fields).and_then(curve::identify);
     let (oid, mut parameters) = fields.algorithm()?;
-    Ok(match oid.as_str() {
-        RSA_PSS => (RSA.to_owned(), None),
+    Ok(match (oid.as_str(), known) {
+        (RSA_PSS, _) => (RSA.to_owned(), None),
+        (_, Some(curve)) => (oid, Some(curve.oid.to_owned())),
         _ => (oid, parameters.oid().ok()),
     })
+}
+
+/// The numbers of the curve, if the algorithm that comes next spells them out.
+fn explicit_curve<'a>(fields: &Fields<'a>) -> Option<Element<'a>> {
+    let (oid, mut parameters) = fields.clone().algorithm().ok()?;
+    parameters.optional(SEQUENCE).filter(|_| oid == EC)
+}
+
+/// LibreSSL spells out the numbers of a curve, and a JVM takes only its name.
+fn with_named_curve(pkcs8: Secret) -> Result<Secret> {
+    let mut fields = ber::parse(&pkcs8)?.sequence()?;
+    fields.required(INTEGER)?;
+    let Some(curve) = explicit_curve(&fields).and_then(curve::identify) else {
+        return Ok(pkcs8);
+    };
+    fields.algorithm()?;
+    let sec1 = fields.octets()?;
+    let kept = ber::parse(&sec1)?.sequence()?;
+    let kept: Vec<_> = kept
+        .filter(|it| it.tag != CONTEXT_0)
+        .map(|it| it.raw)
+        .collect();
+    Ok(wrap(
+        &[EC_OID, curve.oid_der],
+        &ber::encode(SEQUENCE, &kept),
+    ))
 }
 
 fn to_pkcs8(key: Element<'_>) -> Result<Secret> {
@@ -131,24 +186,55 @@ fn rsa_public_half(pkcs1: &[u8]) -> Result<Vec<u8>> {
     let numbers = numbers.collect::<Result<Vec<_>>>()?;
 
     // A key damaged past its modulus still matches its certificate, and fails every handshake.
-    // The library can tell, for the keys that it would use itself.
-    let is_ordinary = has_two_primes
-        && (256..=1024).contains(&numbers[0].len())
+    let can_be_checked = numbers[0].len() <= MAX_RSA_BYTES
         && numbers[1].len() <= 4
         && !numbers.contains(&[0].as_slice());
-    if is_ordinary {
-        // Some writers pad the numbers or drop their sign byte, which only the library minds.
-        let numbers: Vec<_> = numbers.iter().map(|digits| unsigned(digits)).collect();
-        let mut parts: Vec<&[u8]> = vec![&[INTEGER, 1, 0]];
-        parts.extend(numbers.iter().map(|number| number.as_slice()));
-        let verdict = RsaKeyPair::from_der(&ber::encode(SEQUENCE, &parts));
-        if verdict.is_err_and(|rejected| rejected.to_string() != "TooSmall") {
+    if can_be_checked {
+        let fits = if has_two_primes {
+            two_primes_fit(&numbers)
+        } else {
+            several_primes_fit(&numbers, fields.sequence()?)?
+        };
+        if !fits {
             return Err(inconsistent());
         }
     }
     let mut public = key.fields();
     public.next();
     rsa_identity(&mut public)
+}
+
+/// The library checks the numbers before it minds their size.
+fn two_primes_fit(numbers: &[&[u8]]) -> bool {
+    // Some writers pad the numbers or drop their sign byte, which only the library minds.
+    let numbers: Vec<_> = numbers.iter().map(|digits| unsigned(digits)).collect();
+    let mut parts: Vec<&[u8]> = vec![&[INTEGER, 1, 0]];
+    parts.extend(numbers.iter().map(|number| number.as_slice()));
+    match RsaKeyPair::from_der(&ber::encode(SEQUENCE, &parts)) {
+        Ok(_) => true,
+        Err(rejected) => matches!(rejected.to_string().as_str(), "TooSmall" | "TooLarge"),
+    }
+}
+
+fn several_primes_fit(numbers: &[&[u8]], others: Fields<'_>) -> Result<bool> {
+    const MAX_PRIMES: usize = 16;
+    let number = BoxedUint::from_be_slice_vartime;
+    let others = others
+        .take(MAX_PRIMES)
+        .map(|other| other.sequence()?.integer());
+    let primes = [Ok(numbers[3]), Ok(numbers[4])].into_iter().chain(others);
+    let primes = primes.collect::<Result<Vec<_>>>()?;
+    if primes.iter().any(|prime| prime.len() > numbers[0].len())
+        || numbers[2].len() > numbers[0].len()
+    {
+        return Ok(false);
+    }
+    let [n, e, d] = [0, 1, 2].map(|index| number(numbers[index]));
+    let key = rsa::PrivateKey::from_components(n, e, d, primes.into_iter().map(number).collect());
+    Ok(!matches!(
+        key,
+        Err(rsa::Error::InvalidModulus | rsa::Error::InvalidExponent | rsa::Error::InvalidPrime)
+    ))
 }
 
 fn unsigned(digits: &[u8]) -> Secret {

@@ -7,7 +7,7 @@ use super::kdf::{Derivation, Hash, Stretch};
 use super::password::Attempt;
 use super::work::Budget;
 use super::{Secret, damaged};
-use crate::Result;
+use crate::error::Result;
 
 const PBMAC1: &str = "1.2.840.113549.1.5.14";
 
@@ -42,6 +42,10 @@ impl Mac {
         };
         let key = MacKey::Pbmac1(derivation, length as usize);
         Ok(Self { key, hash, tag })
+    }
+
+    pub fn suits_the_jvm(&self) -> bool {
+        matches!(self.key, MacKey::Pkcs12(_)) && self.hash.suits_the_jvm()
     }
 
     pub fn matches(&self, password: &Attempt<'_>, data: &[u8]) -> bool {

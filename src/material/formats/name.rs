@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use encoding_rs::{UTF_16BE, WINDOWS_1252};
 
 use super::ber::{self, Element};
-use crate::Result;
+use crate::error::Result;
 
 /// A subject or an issuer. As in a TLS stack, case, spacing and string type do not tell two apart.
 #[derive(Clone)]

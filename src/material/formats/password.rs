@@ -2,36 +2,75 @@
 
 use zeroize::Zeroizing;
 
-use super::{Input, Secret, Source};
-use crate::{Error, ErrorCode, Result};
+use super::input::without_line_end;
+use super::{Input, Password, Secret, Source};
+use crate::error::{Error, ErrorCode, Result};
 
-#[derive(Clone, Copy)]
-pub(crate) enum Password<'a> {
-    Value(&'a str),
-    File(Source<'a>),
-}
-
-impl Password<'_> {
-    /// A file loses its byte-order mark and one line end. Spaces may be part of a password.
-    pub(crate) fn text(self) -> Result<Zeroizing<String>> {
-        let file = match self {
-            Self::Value(text) => return Ok(Zeroizing::new(text.to_owned())),
-            Self::File(file) => file,
-        };
-        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(file.bytes);
-        let mut text = Zeroizing::new(text.into_owned());
-        if is_damaged {
-            return Err(Error::new(
-                ErrorCode::WrongPassword,
-                format_args!("password file {} is not text. Save it as UTF-8.", file.name),
-            ));
-        }
-        for line_end in ['\n', '\r'] {
-            if text.ends_with(line_end) {
-                text.pop();
+/// Calls `read` with each password that the password files may mean, until one is not wrong.
+pub(crate) fn try_passwords<T>(
+    input: &Input<'_>,
+    mut read: impl FnMut(&Input<'_>) -> Result<T>,
+) -> Result<T> {
+    let (for_store, for_keys) = (
+        Readings::of(input.password),
+        Readings::of(input.key_password),
+    );
+    let mut first_refusal = None;
+    for password in for_store.passwords() {
+        for key_password in for_keys.passwords() {
+            let attempt = Input {
+                password,
+                key_password,
+                ..*input
+            };
+            match read(&attempt) {
+                Err(error) if error.code() == ErrorCode::WrongPassword => {
+                    first_refusal.get_or_insert(error);
+                }
+                outcome => return outcome,
             }
         }
-        Ok(text)
+    }
+    first_refusal.map_or_else(|| read(input), Err)
+}
+
+/// A password as it was given, with the text of its file if it has one.
+struct Readings<'a> {
+    given: Option<Password<'a>>,
+    file: Option<(&'a str, Zeroizing<String>)>,
+}
+
+impl<'a> Readings<'a> {
+    fn of(given: Option<Password<'a>>) -> Self {
+        // A file that is not text is refused by the reader that needs it.
+        let file = match given {
+            Some(Password::File(file)) => file.text().ok().map(|text| (file.name, text)),
+            _ => None,
+        };
+        Self { given, file }
+    }
+
+    /// The likeliest comes first. Line ends are part of a password only if it fails without them.
+    fn passwords(&self) -> Vec<Option<Password<'_>>> {
+        let Some((file, whole)) = &self.file else {
+            return vec![self.given];
+        };
+        let last_word_end = whole.trim_end().len();
+        let line_end = whole[last_word_end..].find(['\r', '\n']);
+        let lines = &whole[..line_end.map_or(whole.len(), |place| last_word_end + place)];
+        let with_line_end = match &whole.as_bytes()[lines.len()..] {
+            [] => lines,
+            [b'\r', b'\n', ..] => &whole[..lines.len() + 2],
+            _ => &whole[..=lines.len()],
+        };
+        let mut texts = Vec::new();
+        for text in [lines, without_line_end(whole), with_line_end, whole] {
+            if !texts.contains(&text) {
+                texts.push(text);
+            }
+        }
+        let reading = |text| Some(Password::Reading { file, text });
+        texts.into_iter().map(reading).collect()
     }
 }
 
@@ -99,11 +138,12 @@ impl<'a> Attempt<'a> {
                 "the password is wrong for {what}, or the file is damaged. \
                  Set the right {setting}."
             ),
-            Some(Password::File(file)) => format!(
-                "the password in {} is wrong for {what}, or the file is damaged. \
-                 Set the right {setting}; spaces and extra lines count as part of it.",
-                file.name
-            ),
+            Some(Password::File(Source { name: file, .. }) | Password::Reading { file, .. }) => {
+                format!(
+                    "the password in {file} is wrong for {what}, or the file is damaged. \
+                 Set the right {setting}; spaces and further lines of text count as part of it."
+                )
+            }
         };
         Error::new(ErrorCode::WrongPassword, message)
     }

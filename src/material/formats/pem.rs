@@ -9,7 +9,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use zeroize::Zeroizing;
 
 use super::{Secret, cut_short, damaged};
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 const DASHES: &str = "-----";
 const BEGIN: &str = "-----BEGIN ";
@@ -89,6 +89,27 @@ pub(super) fn each_block(
     }
     require_no_block(text, text.len() - rest.len()..text.len())?;
     Ok(count)
+}
+
+/// Whether the text has the start of a block, whole or not.
+pub(super) fn has_marker(bytes: &[u8]) -> bool {
+    let text = Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned());
+    next_marker(&text).is_some()
+}
+
+/// Hands the complete blocks to `visit`, and passes over all the rest.
+pub(super) fn each_complete_block(
+    bytes: &[u8],
+    mut visit: impl FnMut(Block<'_>) -> Result<()>,
+) -> Result<()> {
+    let text = Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned());
+    let blocks = text
+        .match_indices(BEGIN)
+        .filter_map(|(place, _)| block(&text[place..]).ok());
+    let is_base64 =
+        |it: char| it.is_ascii_alphanumeric() || it.is_whitespace() || "+/=".contains(it);
+    let mut blocks = blocks.filter(|(block, _)| block.body.chars().all(is_base64));
+    blocks.try_for_each(|(block, _)| visit(block))
 }
 
 /// Mail and word processors change dashes and spaces. Such a block must not pass for a note.

@@ -1,22 +1,23 @@
 //! PKCS12 (RFC 7292). Bags become entries the way that the JVM has it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use encoding_rs::UTF_16BE;
 use zeroize::Zeroizing;
 
-use super::ber::{self, CONTEXT_0, Element, Fields, SEQUENCE, SET};
-use super::chain::{LooseKey, Pool};
+use super::algorithm::unsupported_algorithm;
+use super::alias::{choose, same_alias};
+use super::ber::{self, CONTEXT_0, Element, Fields, SET};
+use super::chain::{Pool, UnpairedKey};
 use super::encrypted::{Encrypted, StoredKey};
-use super::entry::{choose, same_alias};
 use super::mac::Mac;
 use super::password::Attempt;
 use super::work::Budget;
 use super::{
     Certificate, Contents, Input, Secret, StoreKind, TrustedEntry, damaged, listing, unsupported,
 };
-use crate::Result;
+use crate::error::Result;
 
 const DATA: &str = "1.2.840.113549.1.7.1";
 const ENCRYPTED_DATA: &str = "1.2.840.113549.1.7.6";
@@ -30,31 +31,38 @@ const FRIENDLY_NAME: &str = "1.2.840.113549.1.9.20";
 const LOCAL_KEY_ID: &str = "1.2.840.113549.1.9.21";
 const TRUSTED_BY_THE_JVM: &str = "2.16.840.1.113894.746875.1.1";
 
-/// Whether the bytes start with a sequence, and that with version 3.
-pub(super) fn starts(bytes: &[u8]) -> bool {
-    let header = match *bytes {
-        [SEQUENCE, 0..=0x80, ..] => 2,
-        [SEQUENCE, length, ..] => 2 + usize::from(length & 0x7f),
-        _ => return false,
-    };
-    matches!(bytes.get(header..), Some([ber::INTEGER, 1, 3, ..]))
-}
-
-pub(super) fn read(kind: StoreKind, input: &Input<'_>) -> Result<Contents> {
+pub(super) fn read(
+    kind: StoreKind,
+    bytes: &[u8],
+    input: &Input<'_>,
+    budget: &mut Budget,
+) -> Result<Contents> {
     let mut reader = Reader {
         password: Attempt::for_store(input)?,
         key_password: Attempt::for_keys(input)?,
         alias: input.alias,
         wants_keys: kind == StoreKind::KeyStore,
-        budget: Budget::default(),
+        budget,
+        suits_the_jvm: true,
     };
-    let mut bags = reader.open(input.store.bytes)?;
+    let mut bags = reader.open(bytes)?;
     number_unnamed(&mut bags);
-    if reader.wants_keys {
-        reader.key_store(&bags)
+    let mut contents = if reader.wants_keys {
+        reader.key_store(&bags)?
     } else {
-        trust_store(&bags, input.alias)
+        trust_store(&bags, input.alias)?
+    };
+    let mut keys = bags.iter().filter_map(Bag::key);
+    if !reader.suits_the_jvm || keys.any(StoredKey::is_encrypted_beyond_the_jvm) {
+        contents.add_jvm_obstacle("it is protected with an algorithm that a JVM may lack");
     }
+    if bags
+        .iter()
+        .any(|bag| matches!(bag.key(), Some(StoredKey::Plain(_))))
+    {
+        contents.add_jvm_obstacle("its private key is not encrypted, and a JVM skips such a key");
+    }
+    Ok(contents)
 }
 
 enum Safe {
@@ -81,6 +89,10 @@ impl Bag {
         self.alias.as_deref().unwrap_or_default()
     }
 
+    fn key_id(&self) -> Option<&[u8]> {
+        self.key_id.as_ref().map(|id| id.as_slice())
+    }
+
     fn is_key(&self) -> bool {
         matches!(self.value, Value::Key(_))
     }
@@ -105,7 +117,8 @@ struct Reader<'a> {
     key_password: Attempt<'a>,
     alias: Option<&'a str>,
     wants_keys: bool,
-    budget: Budget,
+    budget: &'a mut Budget,
+    suits_the_jvm: bool,
 }
 
 impl Reader<'_> {
@@ -119,8 +132,9 @@ impl Reader<'_> {
         let content = content.explicit()?.octets()?;
         // As in the JVM, a store that is opened without a password is not checked.
         let mac = store.next().filter(|_| self.password.is_given());
-        let mac = mac.map(|mac| Mac::parse(mac.sequence()?, &mut self.budget));
+        let mac = mac.map(|mac| Mac::parse(mac.sequence()?, self.budget));
         let mac = mac.transpose()?;
+        self.suits_the_jvm &= mac.as_ref().is_none_or(Mac::suits_the_jvm);
         let safes = ber::parse(&content)?
             .sequence()?
             .map(|safe| self.safe(safe));
@@ -196,10 +210,11 @@ impl Reader<'_> {
                 envelope.unsigned()?;
                 let mut content = envelope.sequence()?;
                 content.oid()?;
-                let encrypted = Encrypted::parse(content, &mut self.budget)?;
+                let encrypted = Encrypted::parse(content, self.budget)?;
+                self.suits_the_jvm &= encrypted.suits_the_jvm();
                 Ok(Safe::Encrypted(Box::new(encrypted)))
             }
-            other => Err(unsupported(format_args!("PKCS12 content of type {other}"))),
+            other => Err(unsupported_algorithm("PKCS12 content", other)),
         }
     }
 
@@ -215,7 +230,7 @@ impl Reader<'_> {
                     Value::Key(Some(Box::new(key)))
                 }
                 ENCRYPTED_KEY_BAG => {
-                    let key = Encrypted::parse(value.sequence()?, &mut self.budget)?;
+                    let key = Encrypted::parse(value.sequence()?, self.budget)?;
                     Value::Key(Some(Box::new(StoredKey::Encrypted(key))))
                 }
                 CERTIFICATE_BAG => Value::Certificate(certificate(value.sequence()?)?),
@@ -237,7 +252,7 @@ impl Reader<'_> {
         let leaves = Leaves::new(bags);
         let keys = keys.into_iter().map(|(bag, key)| {
             let alias = bag.alias().to_owned();
-            Ok(LooseKey {
+            Ok(UnpairedKey {
                 key: key.open(&self.key_password, &format!("the key \"{alias}\""))?,
                 leaf: leaves.of(bag).cloned(),
                 alias,
@@ -251,7 +266,7 @@ impl Reader<'_> {
 fn certificate(mut bag: Fields<'_>) -> Result<Certificate> {
     match bag.oid()?.as_str() {
         X509_CERTIFICATE => Certificate::from_der(&bag.required(CONTEXT_0)?.fields().octets()?),
-        other => Err(unsupported(format_args!("a certificate of type {other}"))),
+        other => Err(unsupported_algorithm("type of certificate", other)),
     }
 }
 
@@ -305,11 +320,22 @@ struct Leaves<'a> {
 impl<'a> Leaves<'a> {
     fn new(bags: &'a [Bag]) -> Self {
         let mut leaves = Self::default();
+        let certificates = bags
+            .iter()
+            .filter_map(|bag| Some((bag, bag.certificate()?)));
+        let mut certificates: Vec<_> = certificates.collect();
+        // Some writers give a whole chain the key's identifier. Its leaf issued none of the others.
+        let issued = certificates
+            .iter()
+            .filter(|(_, it)| it.issuer_name() != it.subject_name());
+        let issuers: HashSet<_> = issued
+            .map(|(bag, it)| (bag.key_id(), it.issuer_name()))
+            .collect();
+        certificates.sort_by_key(|(bag, it)| {
+            bag.key_id.is_some() && issuers.contains(&(bag.key_id(), it.subject_name()))
+        });
         // Backwards, so that the first of several stays.
-        for bag in bags.iter().rev() {
-            let Some(certificate) = bag.certificate() else {
-                continue;
-            };
+        for (bag, certificate) in certificates.into_iter().rev() {
             if let Some(key_id) = &bag.key_id {
                 leaves.by_both.insert((key_id, bag.alias()), certificate);
                 leaves.by_key_id.insert(key_id, certificate);
@@ -358,6 +384,7 @@ fn trust_store(bags: &[Bag], alias: Option<&str>) -> Result<Contents> {
     let mut contents = Contents::default();
     if trusted.is_empty() {
         // OpenSSL marks nothing, and the JVM would silently read its trust stores as empty.
+        contents.add_jvm_obstacle("its certificates lack the mark that keytool gives trusted ones");
         for ((bag, certificate), number) in unmarked.into_iter().zip(1_u64..) {
             let alias = bag.alias.clone().unwrap_or_else(|| number.to_string());
             trusted.push(TrustedEntry::new(alias, certificate.clone()));

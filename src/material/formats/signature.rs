@@ -1,35 +1,52 @@
-//! Verifies the signature on a revocation list.
+//! Verifies the signature on a certificate or a revocation list.
 
 use aws_lc_rs::signature::{self as lc, UnparsedPublicKey, VerificationAlgorithm};
+use rsa::BoxedUint;
 
-use super::ber::{self, CONTEXT_0, Fields};
+use super::ber::{self, CONTEXT_0, CONTEXT_1, Fields};
+use super::curve::{P256, P256K1, P384, P521};
 use super::kdf::Hash;
-use super::key::{ED25519, P256, P256K1, P384, P521, PublicKey, RSA_PSS};
-use crate::{Error, ErrorCode, Result};
+use super::key::{EC, ED25519, PublicKey, RSA, RSA_PSS};
+use super::{algorithm, cut_short};
+use crate::error::{Error, ErrorCode, Result};
 
-/// Whether `key` signed the object. It is an error when there is no way to tell.
+const ECDSA_PREFIX: &str = "1.2.840.10045.4.";
+const RSA_PREFIX: &str = "1.2.840.113549.1.1.";
+
+/// Whether `key` signed the object, which has been parsed before. It is an error when there is no
+/// way to tell.
 pub(super) fn verify(signed_object: &[u8], key: &PublicKey) -> Result<bool> {
-    let mut fields = ber::parse(signed_object)?.sequence()?;
+    let mut fields = ber::peek(signed_object).ok_or_else(cut_short)?.sequence()?;
     let message = fields.field()?.raw;
     let (oid, parameters) = fields.algorithm()?;
-    let algorithm = match oid.strip_prefix("1.2.840.10045.4.") {
-        // A key of another type cannot have made the signature.
-        Some(_) if key.curve.is_none() => return Ok(false),
-        Some(hash) => key.curve.as_deref().and_then(|curve| ecdsa(curve, hash)),
-        None if oid == RSA_PSS => rsa_pss(parameters),
-        None => other(&oid),
+    let signature = fields.bits()?;
+    let with = |algorithm: Algorithm| {
+        let key = UnparsedPublicKey::new(algorithm, &key.bits);
+        key.verify(message, signature).is_ok()
     };
-    let algorithm = algorithm.ok_or_else(|| {
+    let verdict = match (oid.strip_prefix(ECDSA_PREFIX), oid.strip_prefix(RSA_PREFIX)) {
+        // A key of another type cannot have made the signature.
+        (Some(_), _) if key.algorithm != EC => Some(false),
+        (_, Some(_)) if key.algorithm != RSA => Some(false),
+        (Some(hash), _) => key
+            .curve
+            .as_deref()
+            .and_then(|curve| ecdsa(curve, hash))
+            .map(with),
+        _ if oid == RSA_PSS => rsa_pss(parameters, key, message, signature),
+        (_, Some(hash)) => rsa_pkcs1(key.rsa_numbers()?.0.len(), hash).map(with),
+        _ => other(&oid).map(with),
+    };
+    verdict.ok_or_else(|| {
         Error::new(
             ErrorCode::Unsupported,
             format_args!(
-                "a signature of type {oid} with these parameters cannot be verified. \
-                 Have the list signed with RSA or ECDSA and SHA-256, or with Ed25519."
+                "a signature of type {} with this key and these parameters cannot be verified. \
+                 Have the list signed with RSA or ECDSA and SHA-256, or with Ed25519.",
+                algorithm::name(&oid)
             ),
         )
-    })?;
-    let key = UnparsedPublicKey::new(algorithm, &key.bits);
-    Ok(key.verify(message, fields.bits()?).is_ok())
+    })
 }
 
 type Algorithm = &'static dyn VerificationAlgorithm;
@@ -53,31 +70,48 @@ fn ecdsa(curve: &str, hash: &str) -> Option<Algorithm> {
     })
 }
 
-fn rsa_pss(mut parameters: Fields<'_>) -> Option<Algorithm> {
+/// `hash` is the end of the signature's identifier.
+fn rsa_pkcs1(modulus_bytes: usize, hash: &str) -> Option<Algorithm> {
+    Some(match (modulus_bytes, hash) {
+        (128..=1024, "5") => &lc::RSA_PKCS1_1024_8192_SHA1_FOR_LEGACY_USE_ONLY,
+        (128..=1024, "11") => &lc::RSA_PKCS1_1024_8192_SHA256_FOR_LEGACY_USE_ONLY,
+        (256..=1024, "12") => &lc::RSA_PKCS1_2048_8192_SHA384,
+        (128..=1024, "13") => &lc::RSA_PKCS1_1024_8192_SHA512_FOR_LEGACY_USE_ONLY,
+        _ => return None,
+    })
+}
+
+/// AWS-LC takes only a salt that is as long as the hash, so this goes to another library.
+fn rsa_pss(
+    mut parameters: Fields<'_>,
+    key: &PublicKey,
+    message: &[u8],
+    signature: &[u8],
+) -> Option<bool> {
     const SALT_LENGTH: u8 = CONTEXT_0 + 2;
+    let hash_in = |mut fields: Fields<'_>| Hash::from_oid(&fields.algorithm().ok()?.0).ok();
     let mut parameters = parameters.sequence().ok()?;
-    let hash = parameters.explicit().ok()?.fields().oid().ok()?;
-    let salt_length = parameters.find(|field| field.tag == SALT_LENGTH)?;
-    // The library takes only a salt that is as long as the hash.
-    Some(
-        match (
-            Hash::from_oid(&hash).ok()?,
-            salt_length.fields().unsigned().ok()?,
-        ) {
-            (Hash::Sha256, 32) => &lc::RSA_PSS_2048_8192_SHA256,
-            (Hash::Sha384, 48) => &lc::RSA_PSS_2048_8192_SHA384,
-            (Hash::Sha512, 64) => &lc::RSA_PSS_2048_8192_SHA512,
-            _ => return None,
-        },
-    )
+    // What is left out has its default from RFC 4055.
+    let hash = match parameters.optional(CONTEXT_0) {
+        Some(hash) => hash_in(hash.fields())?,
+        None => Hash::Sha1,
+    };
+    let mask_hash = match parameters.optional(CONTEXT_1) {
+        Some(mask) => hash_in(mask.fields().algorithm().ok()?.1)?,
+        None => Hash::Sha1,
+    };
+    let salt_length = match parameters.optional(SALT_LENGTH) {
+        Some(length) => u16::try_from(length.fields().unsigned().ok()?).ok()?,
+        None => 20,
+    };
+    let (modulus, exponent) = key.rsa_numbers().ok()?;
+    let [modulus, exponent] = [modulus, exponent].map(BoxedUint::from_be_slice_vartime);
+    let key = rsa::PublicKey::new(modulus, exponent).ok()?;
+    (hash == mask_hash).then(|| hash.pss_matches(&key, salt_length.into(), message, signature))
 }
 
 fn other(oid: &str) -> Option<Algorithm> {
     Some(match oid {
-        "1.2.840.113549.1.1.5" => &lc::RSA_PKCS1_1024_8192_SHA1_FOR_LEGACY_USE_ONLY,
-        "1.2.840.113549.1.1.11" => &lc::RSA_PKCS1_1024_8192_SHA256_FOR_LEGACY_USE_ONLY,
-        "1.2.840.113549.1.1.12" => &lc::RSA_PKCS1_2048_8192_SHA384,
-        "1.2.840.113549.1.1.13" => &lc::RSA_PKCS1_1024_8192_SHA512_FOR_LEGACY_USE_ONLY,
         "2.16.840.1.101.3.4.3.17" => &lc::ML_DSA_44,
         "2.16.840.1.101.3.4.3.18" => &lc::ML_DSA_65,
         "2.16.840.1.101.3.4.3.19" => &lc::ML_DSA_87,

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::{Error, ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 // A fuzzer's time should go to the parsers.
 const MAX_ITERATIONS: u64 = if cfg!(fuzzing) { 16 } else { 5_000_000 };
@@ -21,7 +21,7 @@ const ITERATIONS_WORTH_A_THREAD: u64 = 2_000;
 pub(super) type Job<'a> = Box<dyn Fn() + Sync + 'a>;
 
 /// The work that a store asks for. It is added up while parsing, before any of it is done.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Budget {
     items: usize,
     iterations: u64,
