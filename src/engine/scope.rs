@@ -111,7 +111,7 @@ impl Scope<'_> {
         if entry.is_registered {
             return Ok(DONE);
         }
-        if entry.is_ready() {
+        if entry.is_ready() && !self.is_taken(id) {
             return Ok(Flow::Serve(id));
         }
         let Some(error) = entry.load_error(is_late, self.context) else {
