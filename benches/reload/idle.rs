@@ -81,9 +81,9 @@ impl Usage {
             let line = fs::read_to_string(thread.path().join("schedstat")).unwrap();
             let fields: Vec<u64> = line.split_whitespace().flat_map(str::parse).collect();
             usage.time += Duration::from_nanos(fields[0]);
-            // Any program's files in a folder above the store wake notify, which has no timer.
+            // Any program's files in a folder above the store wake this one, which has no timer.
             let name = fs::read_to_string(thread.path().join("comm")).unwrap();
-            if !name.starts_with("notify") {
+            if !name.starts_with("storewatch-poll") {
                 usage.wakes += fields[2];
             }
         }

@@ -14,8 +14,8 @@ use crate::{Error, ErrorCode, Result};
 
 /// The most links that the kernel follows in one path.
 pub(crate) const MAX_LINKS: usize = 40;
-const MAX_MEBIBYTES: u64 = 64;
-const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
+pub(super) const MAX_MEBIBYTES: u64 = 64;
+pub(super) const MAX_BYTES: u64 = MAX_MEBIBYTES << 20;
 
 /// Tells a file from the one that replaces it under the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +90,7 @@ fn admit_length(length: u64) -> Result<u64> {
     Ok(length)
 }
 
-fn explain(cause: io::Error) -> Error {
+pub(super) fn explain(cause: io::Error) -> Error {
     match Errno::from_io_error(&cause) {
         Some(Errno::NOENT | Errno::NOTDIR) => Error::new(
             ErrorCode::NotFound,

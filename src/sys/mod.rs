@@ -1,6 +1,7 @@
 //! The only code that knows the operating system.
 
 pub(crate) mod disk;
+pub(crate) mod folder;
 pub(crate) mod roots;
 pub(crate) mod thread;
 pub(crate) mod waker;

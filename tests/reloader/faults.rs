@@ -2,13 +2,15 @@
 
 use std::fs::{self, File};
 use std::process::{self, Command};
+use std::thread;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use storewatch::{Bundle, ErrorCode, Level, Store};
 
 use crate::support::eventually;
 use crate::support::files::{chmod, relink, replace};
-use crate::support::process::{alone, become_unprivileged, in_namespace};
+use crate::support::fuse::{self, Mount};
+use crate::support::process::{alone, become_unprivileged, in_namespace, pass_over};
 use crate::support::stage::{Stage, await_served};
 
 /// Rotates `name` while events are missing because of `cause`, and again after `mend`.
@@ -189,5 +191,46 @@ fn a_single_file_mount_is_warned_of_and_writes_through_it_are_heard() {
                 .unwrap()
                 .success()
         );
+    });
+}
+
+#[test]
+fn a_mount_that_hangs_at_any_request_holds_up_no_other_bundle() {
+    if let Err(cause) = File::options().write(true).open(fuse::DEVICE) {
+        return pass_over(&format!("{} does not open: {cause}", fuse::DEVICE));
+    }
+    in_namespace(|| {
+        let stage = Stage::new();
+        let (healthy, path) = stage.pem_bundle("local/store");
+        let healthy = healthy.register().unwrap();
+
+        let hangs_after = |answers: &usize| {
+            thread::scope(|scope| {
+                let remote = stage.path(&format!("remote-{answers}"));
+                let mount = Mount::at(&remote);
+                let file = stage.reloader.file("remote", remote.join("etc/users"));
+                let registration = scope.spawn(|| file.register());
+                for answered in 0..=*answers {
+                    eventually("a request comes, or the last has", || {
+                        mount.has_request() || registration.is_finished()
+                    });
+                    if registration.is_finished() {
+                        return false;
+                    }
+                    if answered < *answers {
+                        mount.answer();
+                    }
+                }
+                // Each rotation needs a new watch.
+                for _ in 0..2 {
+                    let identity = stage.ca.issue();
+                    replace(&path, identity.pem());
+                    await_served(&healthy, &identity);
+                }
+                true
+            })
+        };
+        assert!((0..).take_while(hangs_after).count() > 3);
+        assert_eq!(stage.logged(Level::Info, "reloaded (refresh)"), [""; 0]);
     });
 }

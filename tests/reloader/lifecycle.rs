@@ -6,11 +6,11 @@ use std::{fs, thread};
 
 use storewatch::{ErrorCode, Generation, Level, Reloader, Store};
 
+use crate::support::eventually;
 use crate::support::files::replace;
 use crate::support::pki::PASSWORD;
 use crate::support::process::{Resources, alone};
 use crate::support::stage::{Record, Stage, await_served, codes};
-use crate::support::{eventually, throughout};
 
 #[test]
 fn a_failed_registration_leaves_no_thread_watch_or_name_behind() {
@@ -142,10 +142,10 @@ fn a_closed_bundle_keeps_its_last_generation_and_lets_its_callbacks_go() {
     bundle.close().unwrap();
     bundle.close().unwrap();
     assert_eq!(Arc::strong_count(&captured), 1);
-    replace(&path, stage.ca.issue().pem());
-    throughout("the last generation is served", || {
-        last.is_in(&bundle.current())
-    });
+    let (witness, later) = (stage.follow(Store::at(&path)), stage.ca.issue());
+    stage.put("store", later.pem());
+    await_served(&witness, &later);
+    assert!(last.is_in(&bundle.current()));
     assert_eq!(bundle.reload().unwrap_err().code(), ErrorCode::Closed);
     assert_eq!(bundle.status().successes, 1);
 }
@@ -200,16 +200,16 @@ fn closing_waits_for_the_callback_that_is_running() {
     let (file, gate) = stage.stuck_file(|file| file);
     thread::scope(|scope| {
         let closings = [
-            scope.spawn(|| file.close()),
-            scope.spawn(|| stage.reloader.close()),
+            scope.spawn(|| (file.close(), gate.is_open())),
+            scope.spawn(|| (stage.reloader.close(), gate.is_open())),
         ];
-        throughout("both wait", || {
-            closings.iter().all(|closing| !closing.is_finished())
+        eventually("the reloader is closed", || {
+            !stage.reloader.events_working()
         });
         gate.open();
         assert_eq!(
             closings.map(|closing| closing.join().unwrap()),
-            [Ok(()), Ok(())]
+            [(Ok(()), true), (Ok(()), true)]
         );
     });
 }

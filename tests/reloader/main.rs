@@ -13,3 +13,4 @@ mod roles;
 mod sources;
 mod telling;
 mod timing;
+mod writers;

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use storewatch::{ErrorCode, FileBuilder, Reloader, Role, WatchedFile};
 
+use crate::support::eventually;
 use crate::support::files::replace;
 use crate::support::stage::{Record, Stage, await_served, codes};
-use crate::support::{eventually, throughout};
 
 /// A primary-only file that notes what it applies. It refuses `invalid` and fails on `unusable`.
 fn users(stage: &Stage, name: &str, calls: &Record<String>) -> (WatchedFile, PathBuf) {
@@ -181,10 +181,12 @@ fn a_demotion_waits_for_the_primary_only_callback_that_is_running() {
     let (_, gate) = stage.stuck_file(FileBuilder::primary_only);
 
     thread::scope(|scope| {
-        let demotion = scope.spawn(|| stage.reloader.demote());
-        throughout("the demotion waits", || !demotion.is_finished());
+        let demotion = scope.spawn(|| (stage.reloader.demote(), gate.is_open()));
+        eventually("the demotion has begun", || {
+            stage.reloader.role() == Role::Standby
+        });
         gate.open();
-        demotion.join().unwrap().unwrap();
+        assert_eq!(demotion.join().unwrap(), (Ok(()), true));
     });
 }
 

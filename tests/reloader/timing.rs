@@ -2,17 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use storewatch::{ErrorCode, Level, Reloader, Store};
 
-use crate::support::files::{chmod, replace};
-use crate::support::pki::{Authority, DAY, PASSWORD};
-use crate::support::process::{alone, become_unprivileged};
+use crate::support::eventually;
+use crate::support::files::replace;
+use crate::support::pki::{DAY, PASSWORD};
 use crate::support::stage::{Stage, await_served, codes};
-use crate::support::{eventually, throughout};
 
 const SHORTEST_WINDOW: Duration = Duration::from_millis(100);
 
@@ -27,62 +25,6 @@ fn the_same_bytes_again_are_no_reload() {
         (bundle.current().number(), bundle.status().successes),
         (1, 0)
     );
-}
-
-#[test]
-fn a_half_written_bundle_waits_for_its_writer_whatever_prompts_the_look() {
-    for recreate in [false, true] {
-        let stage = Stage::with(Reloader::builder().refresh_window(SHORTEST_WINDOW));
-        let [second, third] = ["Second", "Third"].map(Authority::new);
-        let path = stage.put("ca.pem", stage.ca.pem() + &second.pem());
-        let bundle = stage.follow_trust(&path);
-
-        if recreate {
-            fs::remove_file(&path).unwrap();
-        }
-        let mut writer = File::create(&path).unwrap();
-        writer.write_all(stage.ca.pem().as_bytes()).unwrap();
-        eventually("the write is noticed", || !bundle.status().in_sync);
-        bundle.request_reload();
-        throughout("both authorities are trusted", || {
-            bundle.current().number() == 1
-        });
-
-        writer
-            .write_all((second.pem() + &third.pem()).as_bytes())
-            .unwrap();
-        drop(writer);
-        eventually("the whole bundle is served", || {
-            bundle.current().trusted().len() == 3
-        });
-        assert_eq!(bundle.current().number(), 2);
-    }
-}
-
-#[test]
-fn a_writer_is_waited_for_though_its_file_could_not_be_read_at_first() {
-    alone(|| {
-        become_unprivileged();
-        let stage = Stage::new();
-        let path = stage.put("users", "admin,alice");
-        let file = stage.reloader.file("users", &path).register().unwrap();
-
-        fs::remove_file(&path).unwrap();
-        let mut options = File::options();
-        options.write(true).create_new(true).mode(0o200);
-        let mut writer = options.open(&path).unwrap();
-        writer.write_all(b"admin").unwrap();
-        stage.await_log(Level::Error, "no permission");
-        chmod(&path, 0o600);
-        throughout("the old list is served", || file.status().generation == 1);
-
-        writer.write_all(b",bob").unwrap();
-        drop(writer);
-        eventually("the whole list is served", || {
-            file.current() == b"admin,bob"
-        });
-        assert_eq!(file.status().generation, 2);
-    });
 }
 
 #[test]
@@ -143,13 +85,20 @@ fn a_complete_pkcs12_does_not_wait_for_its_writer() {
 #[test]
 fn writes_to_a_neighbour_prompt_no_look() {
     let stage = Stage::new();
-    stage.pem_bundle("store").0.register().unwrap();
-    let mut age = Duration::ZERO;
-    throughout("the store is left alone", || {
+    let [(left_alone, _), (witness, path)] =
+        ["store", "witness"].map(|name| stage.pem_bundle(name));
+    left_alone.register().unwrap();
+    let witness = witness.register().unwrap();
+    let start = Instant::now();
+    // Events come in order, so those of the log have been dealt with when the witness is served.
+    for _ in 0..10 {
         stage.put("broker.log", "a line");
-        let previous = std::mem::replace(&mut age, stage.reloader.last_check_age());
-        age >= previous
-    });
+        let identity = stage.ca.issue();
+        replace(&path, identity.pem());
+        await_served(&witness, &identity);
+    }
+    let elapsed = start.elapsed();
+    assert!(stage.reloader.last_check_age() >= elapsed);
 }
 
 #[test]
@@ -175,11 +124,12 @@ fn a_shorter_window_applies_to_the_wait_under_way() {
     let stage = Stage::without_events();
     let (bundle, path) = stage.pem_bundle("store");
     let bundle = bundle.register().unwrap();
+    let with_events = Stage::new();
+    let witness = with_events.follow(Store::at(&path));
     let identity = stage.ca.issue();
-    replace(&path, identity.pem());
-    throughout("with events off nothing is noticed", || {
-        bundle.current().number() == 1
-    });
+    stage.put("store", identity.pem());
+    await_served(&witness, &identity);
+    assert_eq!(bundle.current().number(), 1);
 
     stage.reloader.set_refresh_window(SHORTEST_WINDOW).unwrap();
     await_served(&bundle, &identity);

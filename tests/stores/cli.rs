@@ -165,6 +165,50 @@ fn text_from_a_certificate_stays_text() {
 }
 
 #[test]
+fn json_escapes_all_that_a_terminal_or_a_line_reader_would_obey() {
+    let lab = Lab::new();
+    let hidden =
+        "\u{7f}\u{85}\u{9b}\u{61c}\u{200f}\u{2028}\u{2029}\u{202e}\u{2066}\u{feff}\u{e0041}";
+    let name = format!("Zürich{hidden}");
+    lab.write("ca", Identity::authority(&name).pem());
+    let watch = Watch::spawn(&mut Watch::command(&lab, "--json --trust-store ca"));
+    let (_, checked, _) = storewatch(&lab, "check --json --trust-store ca");
+    for line in [watch.line_with("Zürich"), checked] {
+        assert!(!line.contains(|it| hidden.contains(it)), "{line:?}");
+        assert_eq!(parse(&line)["trusted"][0]["subject"], format!("CN={name}"));
+    }
+    let mut missing = lab.command(STOREWATCH, "check --json --trust-store");
+    let refusal = String::from_utf8(missing.arg(&name).output().unwrap().stdout).unwrap();
+    assert!(refusal.contains("Zürich") && !refusal.contains(|it| hidden.contains(it)));
+}
+
+#[test]
+fn a_key_given_as_an_argument_is_not_printed() {
+    let (lab, leaf, _) = Lab::with_leaf();
+    let key = leaf.key_and_pem();
+    let secret = key.lines().nth(1).unwrap();
+    for (flags, argument) in [
+        ("check --key-store", &*key),
+        ("check --key-store leaf.crt --key-file", secret),
+        ("watch --json", &format!("--key-store={key}")),
+        ("check", &key),
+        ("", secret),
+    ] {
+        let output = lab
+            .command(STOREWATCH, flags)
+            .arg(argument)
+            .output()
+            .unwrap();
+        assert!(!output.status.success());
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(
+            printed.contains("in place of a path") && !printed.contains(secret),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
 fn watch_prints_each_reload_and_refusal() {
     let (lab, leaf, ca) = Lab::with_leaf();
     lab.write("keys", leaf.key_and_pem());

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod files;
+pub mod fuse;
 pub mod pki;
 pub mod process;
 pub mod stage;
@@ -19,16 +20,6 @@ pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
     let deadline = Instant::now() + DEADLINE;
     while !condition() {
         assert!(Instant::now() < deadline, "never happened: {what}");
-        thread::sleep(POLL);
-    }
-}
-
-/// Shows that something does not happen, over several times the delay with which it would.
-#[track_caller]
-pub fn throughout(what: &str, mut condition: impl FnMut() -> bool) {
-    let end = Instant::now() + Duration::from_millis(400);
-    while Instant::now() < end {
-        assert!(condition(), "stopped being true: {what}");
         thread::sleep(POLL);
     }
 }

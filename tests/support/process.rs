@@ -21,13 +21,20 @@ pub fn in_namespace(body: impl FnOnce()) {
             .status()
     };
     if env::var_os(MARK).is_none() && !probe().is_ok_and(|status| status.success()) {
-        return eprintln!("not run: this machine allows no user namespace");
+        return pass_over("this machine allows no user namespace");
     }
     let mut command = Command::new("unshare");
     command
         .args(USER_NAMESPACE)
         .arg(env::current_exe().unwrap());
     rerun(command, body);
+}
+
+/// For a test that the machine cannot run. That is a failure where every test is required, as in CI.
+pub fn pass_over(reason: &str) {
+    let is_required = env::var_os("REQUIRE_TOOLS").is_some_and(|value| !value.is_empty());
+    assert!(!is_required, "REQUIRE_TOOLS is set, but {reason}");
+    eprintln!("not run: {reason}");
 }
 
 fn rerun(mut command: Command, body: impl FnOnce()) {

@@ -183,6 +183,10 @@ impl Gate {
         eventually("the callback runs", || self.0.0.lock().unwrap().reached);
     }
 
+    pub fn is_open(&self) -> bool {
+        self.0.0.lock().unwrap().open
+    }
+
     pub fn open(&self) {
         self.0.0.lock().unwrap().open = true;
         self.0.1.notify_all();

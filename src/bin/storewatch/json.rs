@@ -1,11 +1,28 @@
 //! The output for programs. Fields may be added, but never change.
 
+use std::io::{self, Write};
+
 use serde_json::{Value, json};
 use storewatch::{
     Certificate, ErrorCode, Generation, KeyEntry, RevocationList, StoreKind, TrustedEntry,
 };
 
-use crate::text::timestamp;
+use crate::text::{is_printable, timestamp};
+
+/// Writes one line. JSON asks for few escapes, but a terminal or a line reader obeys many more.
+pub fn write(out: &mut impl Write, value: &Value) -> io::Result<()> {
+    let mut line = String::new();
+    for character in value.to_string().chars() {
+        if is_printable(character) {
+            line.push(character);
+            continue;
+        }
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            line += &format!("\\u{unit:04x}");
+        }
+    }
+    writeln!(out, "{line}")
+}
 
 pub fn accepted(generation: &Generation) -> Value {
     let mut object = json!({

@@ -14,11 +14,18 @@ pub fn timestamp(time: SystemTime) -> String {
 /// Escapes what a terminal would obey instead of printing.
 pub fn printable(text: &str) -> String {
     let shown = |character: char| {
-        if character.is_ascii_punctuation() || character.is_alphanumeric() {
+        if is_printable(character) {
             character.to_string()
         } else {
             character.escape_debug().to_string()
         }
     };
     text.chars().map(shown).collect()
+}
+
+/// False for controls, line and direction marks, and whatever else does not show as itself.
+pub fn is_printable(character: char) -> bool {
+    character.is_ascii_punctuation()
+        || character.is_alphanumeric()
+        || character.escape_debug().len() == 1
 }

@@ -6,8 +6,9 @@ use std::time::SystemTime;
 
 use storewatch::{Bundle, BundleBuilder, Error, ErrorCode, Generation, Level, Reloader};
 
+use crate::json;
+use crate::options::Options;
 use crate::text::timestamp;
-use crate::{Options, Outcome, json};
 
 enum Event {
     Log(Level, String),
@@ -15,7 +16,7 @@ enum Event {
 }
 
 /// Runs until the process is interrupted, or its output is closed.
-pub fn run(options: &Options) -> Outcome {
+pub fn run(options: &Options) -> storewatch::Result<io::Result<()>> {
     let (logs, events) = mpsc::channel();
     let reloads = logs.clone();
     let reloader = Reloader::builder().logger(move |level, line| {
@@ -58,7 +59,7 @@ fn print_json(event: &Event, bundle: &Bundle) -> io::Result<()> {
         Event::Log(level, line) => return writeln!(io::stderr(), "{} {level:<5} {line}", now()),
     };
     object["time"] = now().into();
-    writeln!(io::stdout(), "{object}")
+    json::write(&mut io::stdout(), &object)
 }
 
 /// A log line carries no code, so this looks for the error that it quotes.
