@@ -7,6 +7,7 @@ TESTS += test-rust
 lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --release --locked --all-targets -- -D warnings
+	$(CARGO) test --release --locked --test architecture
 
 test-rust:
 	$(CARGO) test --release --locked
