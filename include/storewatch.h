@@ -186,9 +186,25 @@
 #define STOREWATCH_NO_FILE_EVENTS 2
 
 /**
+ * Store flag, in place of `path`: the authorities that the operating system trusts. They are in
+ * what SSL_CERT_FILE and SSL_CERT_DIR name or, without either, in the distribution's bundle.
+ */
+#define STOREWATCH_SYSTEM_ROOTS 8
+
+/**
  * Flag for a reload callback: it never runs on a standby, and runs at every promotion.
  */
 #define STOREWATCH_PRIMARY_ONLY 4
+
+/**
+ * Bundle flag: a peer whose issuer has no current revocation list is turned away too.
+ */
+#define STOREWATCH_STRICT_REVOCATION 16
+
+/**
+ * Flag for storewatch_revocations_check: require a current list, even if the bundle is not strict.
+ */
+#define STOREWATCH_REQUIRE_LIST 32
 
 /**
  * A key store, a trust store and revocation lists that are followed and swapped together.
@@ -212,6 +228,11 @@ typedef struct storewatch_generation storewatch_generation;
  * Follows any number of bundles and plain files.
  */
 typedef struct storewatch_reloader storewatch_reloader;
+
+/**
+ * The revocation lists for one TLS context to go by. It holds no key, and outlives its bundle.
+ */
+typedef struct storewatch_revocations storewatch_revocations;
 
 /**
  * A callback that was added to a live bundle or reloader.
@@ -348,7 +369,7 @@ typedef struct storewatch_store {
      */
     size_t size;
     /**
-     * The file to follow. Set either this or `bytes`.
+     * The file or folder to follow. Set one of this, `bytes` and STOREWATCH_SYSTEM_ROOTS.
      */
     const char *path;
     /**
@@ -379,6 +400,14 @@ typedef struct storewatch_store {
      * Uses only the entry with this alias.
      */
     const char *alias;
+    /**
+     * STOREWATCH_SYSTEM_ROOTS.
+     */
+    uint64_t flags;
+    /**
+     * A further source, with settings of its own, or NULL. The store holds the entries of all.
+     */
+    const struct storewatch_store *next;
 } storewatch_store;
 
 /**
@@ -424,7 +453,7 @@ typedef struct storewatch_bundle_options {
      */
     const struct storewatch_store *revocation_list;
     /**
-     * STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+     * STOREWATCH_STRICT_REVOCATION, and STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
      */
     uint64_t flags;
     /**
@@ -522,6 +551,52 @@ typedef struct storewatch_file_options {
 } storewatch_file_options;
 
 /**
+ * Keeps a TLS library on a bundle's generations. storewatch_openssl.h is built on one.
+ *
+ * For each change, every installer prepares, then the `validate` callbacks run, then every
+ * installer commits, and only then do the reload callbacks run.
+ */
+typedef struct storewatch_installer {
+    /**
+     * The sizeof of this struct.
+     */
+    size_t size;
+    /**
+     * Required. Builds a TLS context in `*prepared`, and changes nothing that is in service.
+     * Returns 0, or storewatch_fail(reason) to refuse the candidate. If the fault is not the
+     * candidate's, return STOREWATCH_ERROR_UNAVAILABLE after that call, and it is tried again.
+     */
+    int (*prepare)(void *user_data, const struct storewatch_generation *candidate, void **prepared);
+    /**
+     * Required. Puts the context into service, quickly. Returns 0, or storewatch_fail(reason):
+     * the failure is then counted, the bundle is out of sync, and it is tried again.
+     */
+    int (*commit)(void *user_data, void *prepared);
+    /**
+     * Runs once for each `prepare` that succeeded, committed or not, on any thread; or NULL.
+     * So `commit` must take a reference of its own.
+     */
+    void (*release)(void *user_data, void *prepared);
+    /**
+     * Passed to all four functions.
+     */
+    void *user_data;
+    /**
+     * Frees `user_data`, after the last `release`; or NULL.
+     */
+    void (*destroy)(void *user_data);
+    /**
+     * A line for the log, written once when the installer is added; or NULL.
+     */
+    const char *notice;
+} storewatch_installer;
+
+/**
+ * One of the STOREWATCH_REVOCATION_* values. Turn a peer away for any but the first.
+ */
+typedef int storewatch_revocation_status;
+
+/**
  * A count, with its rates in events a second.
  */
 typedef struct storewatch_meter {
@@ -585,6 +660,31 @@ typedef struct storewatch_counters {
  * A store was loaded, or the role changed.
  */
 #define STOREWATCH_LOG_INFO 3
+
+/**
+ * No list names the certificate, and no list that is required is missing.
+ */
+#define STOREWATCH_REVOCATION_GOOD 1
+
+/**
+ * A list names the certificate.
+ */
+#define STOREWATCH_REVOCATION_REVOKED 2
+
+/**
+ * A list is required, and its issuer has none.
+ */
+#define STOREWATCH_REVOCATION_NO_LIST 3
+
+/**
+ * A list is required, and its issuer's has lapsed.
+ */
+#define STOREWATCH_REVOCATION_LIST_LAPSED 4
+
+/**
+ * A list is required, and its issuer's is not valid yet.
+ */
+#define STOREWATCH_REVOCATION_LIST_NOT_YET_VALID 5
 
 /**
  * Private keys and their certificates.
@@ -978,7 +1078,7 @@ struct storewatch_bytes storewatch_generation_trusted_alias(const struct storewa
                                                             size_t index);
 
 /**
- * How many revocation lists there are; 0 only without a file of them.
+ * How many revocation lists there are. storewatch_revocations_check applies them to a peer.
  *
  * Ownership: nothing changes hands. Threads: any.
  */
@@ -999,6 +1099,50 @@ struct storewatch_bytes storewatch_generation_revocation_list(const struct store
  * Ownership: takes `subscription`, which may outlive its bundle. Threads: any, callbacks too.
  */
 void storewatch_subscription_free(struct storewatch_subscription *subscription);
+
+/**
+ * Prepares and commits the current generation on this thread, and then each later one where the
+ * callbacks run. If the first fails, this returns its error and the installer is not added.
+ *
+ * Ownership: takes the installer's user data. Free `*out` with storewatch_subscription_free; with
+ * `out` NULL the installer stays until the close. Threads: any, callbacks too.
+ */
+int storewatch_bundle_install(const struct storewatch_bundle *bundle,
+                              const struct storewatch_installer *installer,
+                              struct storewatch_subscription **out);
+
+/**
+ * The lists of `generation`. `*out` is NULL if there are none and the bundle is not strict.
+ *
+ * Taken from an installer's candidate, they move on to the lists of each later commit, until an
+ * authority is removed. Until then every candidate gives the same pointer, and so the contexts of
+ * open connections keep no old list in memory.
+ *
+ * Ownership: free each `*out` with storewatch_revocations_free. Threads: any, callbacks too.
+ */
+int storewatch_revocations_new(const struct storewatch_generation *generation,
+                               struct storewatch_revocations **out);
+
+/**
+ * Judges the first of `length` certificates, given as DER with its issuers after it. Call it once
+ * for each certificate of a peer's verified chain, the anchor too, with the rest of that chain.
+ * `flags` is 0 or STOREWATCH_REQUIRE_LIST. `time_ms` counts from 1970, and 0 means now.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_revocations_check(const struct storewatch_revocations *revocations,
+                                 const struct storewatch_bytes *chain,
+                                 size_t length,
+                                 uint64_t flags,
+                                 uint64_t time_ms,
+                                 storewatch_revocation_status *out);
+
+/**
+ * Drops a reference to the lists.
+ *
+ * Ownership: takes `revocations`. Threads: any.
+ */
+void storewatch_revocations_free(struct storewatch_revocations *revocations);
 
 /**
  * Frees a list of results. An empty list is NULL.

@@ -32,7 +32,8 @@ typedef struct storewatch_openssl_hook {
     /**
      * Runs after the defaults are set and before the stores are loaded, also for candidates that
      * are then refused. Returns 0, or storewatch_fail(reason) to refuse the generation. A session
-     * id context that it sets is replaced, so that no session resumes across a reload.
+     * id context that it sets is replaced, so that no session resumes across a reload. A
+     * certificate callback that it sets replaces the choice of a key by server name.
      */
     int (*call)(void *user_data, SSL_CTX *context, const storewatch_generation *generation);
     /** Passed to both functions. */
@@ -46,21 +47,17 @@ typedef struct storewatch_openssl {
     storewatch_openssl_side side;
     storewatch_openssl_hook hook;
     pid_t process;
-    storewatch_subscription *validator;
-    storewatch_subscription *listener;
+    storewatch_subscription *installer;
     /* Guards the next two fields. */
     CRYPTO_RWLOCK *lock;
     int owners;
     SSL_CTX *current;
-    /* Only the bundle's callbacks use the rest, and they never overlap. */
-    uint64_t current_number;
-    SSL_CTX *candidate;
-    uint64_t candidate_number;
 } storewatch_openssl;
 
 /**
  * Makes a context for the current generation of `bundle`, and a new one for each later generation.
- * A candidate that OpenSSL will not load is refused. `hook` may be NULL.
+ * A candidate that OpenSSL will not load is refused. A new context is in place before any reload
+ * callback runs. `hook` may be NULL.
  *
  * Ownership: takes the hook, even on failure. Free `*out` with storewatch_openssl_free, before or
  * after the bundle. Threads: any, callbacks too.
@@ -94,7 +91,7 @@ static inline void storewatch_openssl_free(storewatch_openssl *tls);
 /**
  * Turns one generation into a context, for a host that does its own swapping.
  *
- * Ownership: free `*out` with SSL_CTX_free; it does not refer to `generation`. Threads: any.
+ * Ownership: free `*out` with SSL_CTX_free; `generation` may be released first. Threads: any.
  */
 static inline int storewatch_openssl_context_new(const storewatch_generation *generation,
                                                  storewatch_openssl_side side, SSL_CTX **out);

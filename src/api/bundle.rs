@@ -99,11 +99,10 @@ impl Bundle {
 
     /// Has the installer put the current generation into service now, and then each later one.
     /// It waits for nothing, so a callback may call it.
-    #[expect(dead_code)]
     pub(crate) fn install(&self, installer: impl Installer + 'static) -> Result<Subscription> {
-        self.0.ensure_open()?;
         let generation = self.current();
         installer.prepare(&generation)?()?;
+        self.0.ensure_open()?;
         let kind = HookKind::Installer {
             serves: generation.id(),
         };
@@ -111,7 +110,6 @@ impl Bundle {
     }
 
     /// Adds a line about this bundle to the reloader's log.
-    #[expect(dead_code)]
     pub(crate) fn log(&self, level: log::Level, message: &str) {
         let plan = Arc::clone(&self.0.target.plan);
         self.0
@@ -181,6 +179,12 @@ impl BundleBuilder {
         self
     }
 
+    /// With true, a peer whose issuer has no current revocation list is turned away too.
+    pub fn strict_revocation(mut self, enabled: bool) -> Self {
+        self.0.plan.first_rules.strict_revocation = enabled;
+        self
+    }
+
     /// Loads the stores and starts following them.
     ///
     /// # Errors
@@ -202,7 +206,8 @@ impl BundleBuilder {
     /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.
     #[cfg(feature = "jni")]
     pub(crate) fn lenient_start(mut self) -> Self {
-        self.0.plan.first_rules = crate::material::generation::Rules::LenientStart;
+        self.0.plan.first_rules.occasion =
+            crate::material::generation::Rules::LenientStart.occasion;
         self
     }
 }

@@ -211,14 +211,17 @@ impl Entry {
 
     fn work(&self) -> Option<Work> {
         let rules = match self.is_registered {
-            true => Rules::Reload,
+            true => Rules {
+                strict_revocation: self.record.plan.first_rules.strict_revocation,
+                ..Rules::Reload
+            },
             false => self.record.plan.first_rules,
         };
         Some(match self.stage {
             Stage::Reading(store) => Work::Read(store),
             Stage::Parsing(store, _) => Work::Parse {
                 store,
-                is_lenient: rules == Rules::LenientStart,
+                is_lenient: rules.occasion == Rules::LenientStart.occasion,
             },
             Stage::Checking => Work::Check {
                 served: self.record.served.clone(),

@@ -1,50 +1,25 @@
-//! Bundles, and the stores that they are made of.
+//! Bundles.
 
 use std::ffi::{c_char, c_int};
-use std::slice;
 
 use super::callback::{storewatch_generation_callback, storewatch_subscription};
 use super::error::run;
 use super::fork;
 use super::generation::storewatch_generation;
-use super::pointer::{
-    self, borrow, check_flags, free_handle, hold, invalid, missing, offer, path, put,
-    storewatch_bytes, text,
-};
+use super::pointer::{self, borrow, check_flags, free_handle, hold, missing, offer, put, text};
 use super::reloader::storewatch_reloader;
 use super::report::{give_status, offer_results, storewatch_result, storewatch_status};
-use crate::{Bundle, Result, Store};
+use super::store::{store, storewatch_store};
+use crate::{Bundle, Result};
 
 /// Flag for a reload callback: it never runs on a standby, and runs at every promotion.
 pub const STOREWATCH_PRIMARY_ONLY: u64 = 4;
+/// Bundle flag: a peer whose issuer has no current revocation list is turned away too.
+pub const STOREWATCH_STRICT_REVOCATION: u64 = 16;
 
 /// A key store, a trust store and revocation lists that are followed and swapped together.
 #[derive(Clone)]
-pub struct storewatch_bundle(Bundle);
-
-/// Where a store comes from. Its format is told from its content.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct storewatch_store {
-    /// The sizeof of this struct.
-    pub size: usize,
-    /// The file to follow. Set either this or `bytes`.
-    pub path: *const c_char,
-    /// A store in memory, which never changes.
-    pub bytes: storewatch_bytes,
-    /// The file with the private key, when it is kept apart from the certificates.
-    pub key_file: *const c_char,
-    /// The store's password. It opens the keys too, unless they are given their own.
-    pub password: *const c_char,
-    /// In place of `password`: a file with it, followed like the store.
-    pub password_file: *const c_char,
-    /// The password of the keys, when it is not the store's.
-    pub key_password: *const c_char,
-    /// In place of `key_password`: a file with it, followed like the store.
-    pub key_password_file: *const c_char,
-    /// Uses only the entry with this alias.
-    pub alias: *const c_char,
-}
+pub struct storewatch_bundle(pub(super) Bundle);
 
 /// Describes a bundle. Only `size` and `name` are required.
 #[repr(C)]
@@ -60,7 +35,7 @@ pub struct storewatch_bundle_options {
     pub trust_store: *const storewatch_store,
     /// Revocation lists, signed by the bundle's authorities.
     pub revocation_list: *const storewatch_store,
-    /// STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+    /// STOREWATCH_STRICT_REVOCATION, and STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
     pub flags: u64,
     /// Runs last before each swap, and refuses the candidate by failing. It may be asked several
     /// times about the same content, so it must have no side effects.
@@ -96,7 +71,8 @@ pub unsafe extern "C" fn storewatch_bundle_register(
         if let Some(store) = store(options.revocation_list, "revocation_list")? {
             builder = builder.revocation_list(store);
         }
-        if is_primary_only(options.flags)? {
+        builder = builder.strict_revocation(options.flags & STOREWATCH_STRICT_REVOCATION != 0);
+        if is_primary_only(options.flags & !STOREWATCH_STRICT_REVOCATION)? {
             builder = builder.primary_only();
         }
         if let Some(check) = validate {
@@ -220,49 +196,4 @@ pub unsafe extern "C" fn storewatch_bundle_free(bundle: *mut storewatch_bundle) 
 
 pub(super) fn is_primary_only(flags: u64) -> Result<bool> {
     check_flags(flags, STOREWATCH_PRIMARY_ONLY).map(|()| flags != 0)
-}
-
-unsafe fn store(described: *const storewatch_store, name: &str) -> Result<Option<Store>> {
-    if described.is_null() {
-        return Ok(None);
-    }
-    let (described, understood) = unsafe { pointer::options(described, name) }?;
-    understood?;
-    let store = unsafe { described.to_store() };
-    store.map(Some).map_err(|error| error.about(name))
-}
-
-impl storewatch_store {
-    unsafe fn to_store(self) -> Result<Store> {
-        let both = |a, b| invalid(format_args!("`{a}` and `{b}` are both set. Choose one."));
-        let storewatch_bytes { data, length } = self.bytes;
-        let mut store = match (unsafe { path(self.path) }, data.is_null()) {
-            (Some(path), true) => Store::at(path),
-            (Some(_), false) => return Err(both("path", "bytes")),
-            (None, true) => return Err(missing("path")),
-            (None, false) if isize::try_from(length).is_err() => {
-                return Err(invalid("`bytes.length` is negative. Pass the true length."));
-            }
-            (None, false) => Store::from_bytes(unsafe { slice::from_raw_parts(data, length) }),
-        };
-        if let Some(file) = unsafe { path(self.key_file) } {
-            store = store.key_file(file);
-        }
-        if let Some(alias) = unsafe { text(self.alias, "alias") }? {
-            store = store.alias(alias);
-        }
-        store = match unsafe { (text(self.password, "password")?, path(self.password_file)) } {
-            (None, None) => store,
-            (Some(password), None) => store.password(password),
-            (None, Some(file)) => store.password_file(file),
-            (Some(_), Some(_)) => return Err(both("password", "password_file")),
-        };
-        let key_password = unsafe { text(self.key_password, "key_password") }?;
-        match (key_password, unsafe { path(self.key_password_file) }) {
-            (None, None) => Ok(store),
-            (Some(password), None) => Ok(store.key_password(password)),
-            (None, Some(file)) => Ok(store.key_password_file(file)),
-            (Some(_), Some(_)) => Err(both("key_password", "key_password_file")),
-        }
-    }
 }

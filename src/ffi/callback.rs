@@ -103,7 +103,7 @@ impl storewatch_generation_callback {
         let data = UserData(self.user_data, self.destroy);
         let call = self.call?;
         Some(move |generation: &Generation| {
-            storewatch_generation::lend(generation, |generation| {
+            storewatch_generation::lend(generation, None, |generation| {
                 outcome(|| unsafe { call(data.pointer(), generation) })
             })
         })
@@ -150,15 +150,19 @@ pub(super) fn log_warnings_to_stderr(level: Level, message: &str) {
     }
 }
 
-struct UserData(*mut c_void, Option<unsafe extern "C" fn(*mut c_void)>);
+pub(super) struct UserData(*mut c_void, Option<unsafe extern "C" fn(*mut c_void)>);
 
 // SAFETY: the header tells the host that its callbacks and destructors run on other threads.
 unsafe impl Send for UserData {}
 unsafe impl Sync for UserData {}
 
 impl UserData {
+    pub fn new(data: *mut c_void, destroy: Option<unsafe extern "C" fn(*mut c_void)>) -> Self {
+        Self(data, destroy)
+    }
+
     /// A method, so that a closure captures the owner and not just the pointer.
-    fn pointer(&self) -> *mut c_void {
+    pub fn pointer(&self) -> *mut c_void {
         self.0
     }
 }

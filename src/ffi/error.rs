@@ -66,14 +66,21 @@ pub(super) fn run_or<T>(fallback: T, work: impl FnOnce() -> Result<T>) -> T {
 
 /// Runs a callback of the host, whose reason is the last error that it leaves behind.
 pub(super) fn outcome(call: impl FnOnce() -> c_int) -> CallbackResult {
+    Ok(coded_outcome(call)?)
+}
+
+/// The same, for a callback whose error number counts. An unknown number is a refusal.
+pub(super) fn coded_outcome(call: impl FnOnce() -> c_int) -> Result<()> {
     // An earlier error must neither pass for the reason, nor be lost to the host.
     let earlier = replace_message(None);
-    let code = call();
-    match (code, replace_message(earlier)) {
-        (STOREWATCH_OK, _) => Ok(()),
-        (_, Some(reason)) => Err(reason.to_string_lossy().into()),
-        (_, None) => Err(format!("the callback returned {code}").into()),
-    }
+    let number = call();
+    let reason = match (number, replace_message(earlier)) {
+        (STOREWATCH_OK, _) => return Ok(()),
+        (_, Some(reason)) => reason.to_string_lossy().into_owned(),
+        (_, None) => format!("the callback returned {number}"),
+    };
+    let known = ErrorCode::ALL.iter().find(|code| code.number() == number);
+    Err(Error::new(*known.unwrap_or(&ErrorCode::Rejected), reason))
 }
 
 fn record(error: &Error) -> c_int {

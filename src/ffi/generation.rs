@@ -4,22 +4,39 @@ use std::sync::Arc;
 
 use super::error::run_or;
 use super::pointer::{borrow, invalid, storewatch_bytes};
+use crate::tls::follow::NewestLists;
 use crate::{Generation, Result};
 
 /// One checked snapshot of a bundle. It never changes, and outlives its bundle and reloader.
 ///
 /// Given NULL or an index out of range, its accessors set the last error and return 0, or bytes
 /// whose `data` is NULL.
-pub struct storewatch_generation(Generation);
+pub struct storewatch_generation {
+    inner: Generation,
+    /// Set for the candidate of an installer.
+    lists: Option<Arc<NewestLists>>,
+}
 
 impl storewatch_generation {
-    pub(super) fn give(generation: Generation) -> *const Self {
-        Arc::into_raw(Arc::new(Self(generation)))
+    pub(super) fn give(inner: Generation) -> *const Self {
+        Arc::into_raw(Arc::new(Self { inner, lists: None }))
     }
 
-    pub(super) fn lend<T>(generation: &Generation, call: impl FnOnce(*const Self) -> T) -> T {
-        let counted = Arc::new(Self(generation.clone()));
+    pub(super) fn lend<T>(
+        generation: &Generation,
+        lists: Option<&Arc<NewestLists>>,
+        call: impl FnOnce(*const Self) -> T,
+    ) -> T {
+        let (inner, lists) = (generation.clone(), lists.cloned());
+        let counted = Arc::new(Self { inner, lists });
         call(Arc::as_ptr(&counted))
+    }
+
+    /// None when no peer could be turned away.
+    pub(super) fn lists(&self) -> Option<Arc<NewestLists>> {
+        let own = || NewestLists::of(&self.inner);
+        let is_enforced = self.inner.revocations().is_enforced();
+        is_enforced.then(|| self.lists.clone().unwrap_or_else(own))
     }
 }
 
@@ -157,7 +174,7 @@ pub unsafe extern "C" fn storewatch_generation_trusted_alias(
     }
 }
 
-/// How many revocation lists there are; 0 only without a file of them.
+/// How many revocation lists there are. storewatch_revocations_check applies them to a peer.
 ///
 /// Ownership: nothing changes hands. Threads: any.
 #[unsafe(no_mangle)]
@@ -183,7 +200,7 @@ unsafe fn number<T: Default>(
     read: impl FnOnce(&Generation) -> Result<T>,
 ) -> T {
     run_or(T::default(), || {
-        read(&unsafe { borrow(generation, "generation") }?.0)
+        read(&unsafe { borrow(generation, "generation") }?.inner)
     })
 }
 
@@ -192,7 +209,7 @@ unsafe fn bytes(
     read: impl FnOnce(&Generation) -> Result<&[u8]>,
 ) -> storewatch_bytes {
     run_or(storewatch_bytes::NONE, || {
-        read(&unsafe { borrow(generation, "generation") }?.0).map(storewatch_bytes::of)
+        read(&unsafe { borrow(generation, "generation") }?.inner).map(storewatch_bytes::of)
     })
 }
 

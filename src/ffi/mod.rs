@@ -11,6 +11,8 @@ mod error;
 mod reloader;
 mod role;
 
+mod store;
+
 mod bundle;
 
 mod file;
@@ -18,6 +20,9 @@ mod file;
 mod generation;
 
 mod callback;
+
+mod installer;
+mod revocation;
 
 mod report;
 

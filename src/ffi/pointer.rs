@@ -38,6 +38,18 @@ impl storewatch_bytes {
         let length = bytes.len();
         Self { data, length }
     }
+
+    pub(super) unsafe fn read<'a>(self, name: &str) -> Result<&'a [u8]> {
+        if self.data.is_null() {
+            return Err(missing(name));
+        }
+        if isize::try_from(self.length).is_err() {
+            return Err(invalid(format_args!(
+                "`{name}.length` is negative. Pass the true length."
+            )));
+        }
+        Ok(unsafe { slice::from_raw_parts(self.data, self.length) })
+    }
 }
 
 pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> Result<&'a T> {

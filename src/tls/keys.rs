@@ -24,21 +24,14 @@ struct Key {
 }
 
 impl Keys {
-    pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Arc<Self>> {
+    pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Self> {
         let keys = generation.keys().iter().map(|key| Key::load(key, provider));
-        Ok(Arc::new(Self(keys.collect::<Result<_>>()?)))
+        Ok(Self(keys.collect::<Result<_>>()?))
     }
 
     fn that_can_sign(&self, schemes: &[SignatureScheme]) -> impl Iterator<Item = &Key> {
         let keys = self.0.iter();
-        keys.filter(|key| key.certified.key.choose_scheme(schemes).is_some())
-    }
-}
-
-impl ResolvesServerCert for Keys {
-    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let key = self.that_can_sign(hello.signature_schemes()).next()?;
-        Some(Arc::clone(&key.certified))
+        keys.filter(|key| key.can_sign(schemes))
     }
 }
 
@@ -56,7 +49,38 @@ impl ResolvesClientCert for Keys {
     }
 }
 
+/// Apart from a client's keys, since a client's connections would keep the generation in memory.
+#[derive(Debug)]
+pub(super) struct ServerKeys {
+    keys: Keys,
+    generation: Generation,
+}
+
+impl ServerKeys {
+    pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Self> {
+        Ok(Self {
+            keys: Keys::load(generation, provider)?,
+            generation: generation.clone(),
+        })
+    }
+}
+
+impl ResolvesServerCert for ServerKeys {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let all = &self.keys.0;
+        let name = hello.server_name().filter(|_| all.len() > 1);
+        let named = name.into_iter().flat_map(|it| self.generation.keys_for(it));
+        let mut in_order = named.filter_map(|index| all.get(index)).chain(all);
+        let key = in_order.find(|key| key.can_sign(hello.signature_schemes()))?;
+        Some(Arc::clone(&key.certified))
+    }
+}
+
 impl Key {
+    fn can_sign(&self, schemes: &[SignatureScheme]) -> bool {
+        self.certified.key.choose_scheme(schemes).is_some()
+    }
+
     /// The key is known to match its certificate. Asking rustls too would refuse X.509 v1.
     fn load(entry: &KeyEntry, provider: &CryptoProvider) -> Result<Self> {
         let der = PrivatePkcs8KeyDer::from(entry.private_key().to_vec());

@@ -23,24 +23,29 @@
 
 mod configs;
 mod error;
+pub(crate) mod follow;
 mod keys;
 mod trust;
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
+use log::Level;
+use parking_lot::Mutex;
 /// The release of rustls that the configs belong to.
 pub use rustls;
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::{ClientConfig, ServerConfig};
 
 pub use self::configs::Configs;
-use self::keys::Keys;
+use self::follow::NewestLists;
+use self::keys::{Keys, ServerKeys};
 use crate::{Bundle, Error, ErrorCode, Generation, Result, StoreKind};
 
 /// Starts describing the configs of a server. The bundle needs a key store.
 ///
-/// Of several keys, a client is served the first whose signatures it supports.
+/// Of several keys, a client is served the one with the server name that it asks for, or else the
+/// first. Those whose signatures it does not support are passed over.
 pub fn server(bundle: &Bundle) -> Builder<ServerConfig> {
     Builder::new(bundle)
 }
@@ -104,13 +109,19 @@ impl<Config: Send + Sync + 'static> Builder<Config> {
 
     fn follow(
         self,
-        make: impl Fn(&Generation) -> Result<Config> + Send + Sync + 'static,
+        make: impl Fn(&Generation, &Arc<NewestLists>) -> Result<Config> + Send + Sync + 'static,
     ) -> Result<Configs<Config>> {
-        let customizers = self.customizers;
-        Configs::follow(self.bundle, move |generation| {
-            let mut config = make(generation)?;
+        let (customizers, bundle) = (self.customizers, self.bundle.clone());
+        let last_warnings = Mutex::new(Vec::new());
+        Configs::follow(self.bundle, move |generation, lists| {
+            let mut config = make(generation, lists)?;
             for change in &customizers {
                 change(&mut config);
+            }
+            let warnings = generation.incomplete_chains();
+            let earlier = mem::replace(&mut *last_warnings.lock(), warnings.clone());
+            for warning in warnings.iter().filter(|it| !earlier.contains(it)) {
+                bundle.log(Level::Warn, warning);
             }
             Ok(config)
         })
@@ -131,7 +142,7 @@ impl Builder<ServerConfig> {
     /// When the bundle is closed, lacks a store that is needed, or holds what rustls cannot use.
     pub fn build(self) -> Result<Configs<ServerConfig>> {
         let (provider, client_auth) = (Arc::clone(&self.provider), self.client_auth);
-        self.follow(move |generation| {
+        self.follow(move |generation, lists| {
             require(generation, StoreKind::KeyStore, "a TLS server")?;
             let builder = ServerConfig::builder_with_provider(Arc::clone(&provider))
                 .with_safe_default_protocol_versions()
@@ -141,11 +152,11 @@ impl Builder<ServerConfig> {
                 _ => {
                     require(generation, StoreKind::TrustStore, "checking clients")?;
                     let is_optional = client_auth == Some(ClientAuth::Optional);
-                    let verifier = trust::of_clients(generation, &provider, is_optional)?;
+                    let verifier = trust::of_clients(generation, lists, &provider, is_optional)?;
                     builder.with_client_cert_verifier(verifier)
                 }
             };
-            Ok(builder.with_cert_resolver(Keys::load(generation, &provider)?))
+            Ok(builder.with_cert_resolver(Arc::new(ServerKeys::load(generation, &provider)?)))
         })
     }
 }
@@ -158,15 +169,15 @@ impl Builder<ClientConfig> {
     /// When the bundle is closed, has no trust store, or holds what rustls cannot use.
     pub fn build(self) -> Result<Configs<ClientConfig>> {
         let provider = Arc::clone(&self.provider);
-        self.follow(move |generation| {
+        self.follow(move |generation, lists| {
             require(generation, StoreKind::TrustStore, "a TLS client")?;
             // The verifier is rustls's own, with a check of the revocation lists after it.
             Ok(ClientConfig::builder_with_provider(Arc::clone(&provider))
                 .with_safe_default_protocol_versions()
                 .map_err(unusable_provider)?
                 .dangerous()
-                .with_custom_certificate_verifier(trust::of_servers(generation, &provider)?)
-                .with_client_cert_resolver(Keys::load(generation, &provider)?))
+                .with_custom_certificate_verifier(trust::of_servers(generation, lists, &provider)?)
+                .with_client_cert_resolver(Arc::new(Keys::load(generation, &provider)?)))
         })
     }
 }

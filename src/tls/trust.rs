@@ -5,6 +5,7 @@
 
 use std::iter;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -18,7 +19,9 @@ use rustls::{
 };
 
 use super::error::unusable;
-use crate::{Certificate, Generation, Result, RevocationList};
+use super::follow::NewestLists;
+use crate::material::revocation::Reason;
+use crate::{Generation, Result};
 
 /// Beyond this, the names of the authorities are not sent: TLS has room for 64 KiB of them, and
 /// some clients for less.
@@ -26,10 +29,11 @@ const MAX_HINT_BYTES: usize = 16 * 1024;
 
 pub(super) fn of_clients(
     generation: &Generation,
+    lists: &Arc<NewestLists>,
     provider: &Arc<CryptoProvider>,
     is_optional: bool,
 ) -> Result<Arc<dyn ClientCertVerifier>> {
-    let verifier = Revoking::new(generation, |roots| {
+    let verifier = WithRevocation::new(generation, lists, |roots| {
         let hint_bytes: usize = roots.roots.iter().map(|root| root.subject.len()).sum();
         let mut builder = WebPkiClientVerifier::builder_with_provider(roots, Arc::clone(provider));
         if hint_bytes > MAX_HINT_BYTES {
@@ -45,34 +49,35 @@ pub(super) fn of_clients(
 
 pub(super) fn of_servers(
     generation: &Generation,
+    lists: &Arc<NewestLists>,
     provider: &Arc<CryptoProvider>,
 ) -> Result<Arc<dyn ServerCertVerifier>> {
-    let verifier = Revoking::new(generation, |roots| {
+    let verifier = WithRevocation::new(generation, lists, |roots| {
         WebPkiServerVerifier::builder_with_provider(roots, Arc::clone(provider)).build()
     })?;
     Ok(Arc::new(verifier))
 }
 
 #[derive(Debug)]
-struct Revoking<Verifier: ?Sized> {
+struct WithRevocation<Verifier: ?Sized> {
     inner: Arc<Verifier>,
-    lists: Vec<RevocationList>,
+    lists: Arc<NewestLists>,
     /// Every authority is revoked. rustls has no verifier for that.
     trusts_nobody: bool,
 }
 
-impl<Verifier: ?Sized> Revoking<Verifier> {
+impl<Verifier: ?Sized> WithRevocation<Verifier> {
     fn new(
         generation: &Generation,
+        lists: &Arc<NewestLists>,
         build: impl FnOnce(Arc<RootCertStore>) -> Result<Arc<Verifier>, VerifierBuilderError>,
     ) -> Result<Self> {
-        let lists = generation.revocation_lists().to_vec();
-        let authorities = generation.trusted().iter().map(|it| it.certificate());
-        let (revoked, valid): (Vec<_>, Vec<_>) = authorities.partition(|it| is_named(&lists, it));
-        let trusts_nobody = valid.is_empty();
+        let anchors: Vec<_> = generation.anchors().map(|it| it.certificate()).collect();
+        let trusts_nobody = anchors.is_empty();
+        let stand_ins = generation.distrusted().iter().filter(|_| trusts_nobody);
 
         let mut roots = RootCertStore::empty();
-        for authority in if trusts_nobody { revoked } else { valid } {
+        for authority in anchors.into_iter().chain(stand_ins) {
             roots.add(authority.der().into()).map_err(|cause| {
                 let what = format_args!("the authority {}", authority.subject());
                 unusable(what, cause, "Remove it from the trust store.")
@@ -82,27 +87,36 @@ impl<Verifier: ?Sized> Revoking<Verifier> {
             .map_err(|cause| unusable("the trust store", cause, "Add an authority."))?;
         Ok(Self {
             inner,
-            lists,
+            lists: Arc::clone(lists),
             trusts_nobody,
         })
     }
 
-    fn check(&self, leaf: &CertificateDer<'_>, rest: &[CertificateDer<'_>]) -> Result<(), Error> {
-        if self.lists.is_empty() {
-            return Ok(());
+    fn check(
+        &self,
+        leaf: &CertificateDer<'_>,
+        rest: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Result<(), Error> {
+        if self.trusts_nobody {
+            return Err(CertificateError::Revoked.into());
         }
-        for der in iter::once(leaf).chain(rest) {
-            let shown = Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding)?;
-            if self.trusts_nobody || is_named(&self.lists, &shown) {
-                return Err(CertificateError::Revoked.into());
-            }
-        }
-        Ok(())
+        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(now.as_secs());
+        let verdict = self
+            .lists
+            .get()
+            .check_der(iter::once(leaf).chain(rest), now);
+        verdict.map_err(|rejection| error_of(rejection.reason).into())
     }
 }
 
-fn is_named(lists: &[RevocationList], certificate: &Certificate) -> bool {
-    lists.iter().any(|list| list.names(certificate))
+fn error_of(reason: Reason) -> CertificateError {
+    match reason {
+        Reason::Revoked => CertificateError::Revoked,
+        Reason::NoList | Reason::EarlyList => CertificateError::UnknownRevocationStatus,
+        Reason::LapsedList => CertificateError::ExpiredRevocationList,
+        Reason::Unreadable => CertificateError::BadEncoding,
+    }
 }
 
 /// The methods that both kinds of verifier have, and that the lists have no say in.
@@ -134,7 +148,7 @@ macro_rules! leave_signatures_to_inner {
     };
 }
 
-impl ClientCertVerifier for Revoking<dyn ClientCertVerifier> {
+impl ClientCertVerifier for WithRevocation<dyn ClientCertVerifier> {
     fn verify_client_cert(
         &self,
         leaf: &CertificateDer<'_>,
@@ -142,7 +156,7 @@ impl ClientCertVerifier for Revoking<dyn ClientCertVerifier> {
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
         let verified = self.inner.verify_client_cert(leaf, rest, now)?;
-        self.check(leaf, rest).map(|()| verified)
+        self.check(leaf, rest, now).map(|()| verified)
     }
 
     fn client_auth_mandatory(&self) -> bool {
@@ -156,7 +170,7 @@ impl ClientCertVerifier for Revoking<dyn ClientCertVerifier> {
     leave_signatures_to_inner!();
 }
 
-impl ServerCertVerifier for Revoking<WebPkiServerVerifier> {
+impl ServerCertVerifier for WithRevocation<WebPkiServerVerifier> {
     fn verify_server_cert(
         &self,
         leaf: &CertificateDer<'_>,
@@ -166,7 +180,7 @@ impl ServerCertVerifier for Revoking<WebPkiServerVerifier> {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let verified = self.inner.verify_server_cert(leaf, rest, name, ocsp, now)?;
-        self.check(leaf, rest).map(|()| verified)
+        self.check(leaf, rest, now).map(|()| verified)
     }
 
     leave_signatures_to_inner!();

@@ -14,7 +14,8 @@ set(CMAKE_CXX_STANDARD 17)
 add_library(support OBJECT support.c)
 target_link_libraries(support PUBLIC storewatch::storewatch OpenSSL::SSL pthread)
 
-add_executable(c_tests main.c arguments.c features.c lifetimes.c openssl.c process.c)
+add_executable(c_tests main.c arguments.c differential.c features.c installers.c keys.c
+    lifetimes.c openssl.c process.c revocation.c sources.c)
 target_link_libraries(c_tests PRIVATE support)
 
 add_executable(cpp_tests wrapper.cpp)
@@ -25,3 +26,9 @@ add_executable(unload unload.c)
 target_include_directories(unload PRIVATE
     $<TARGET_PROPERTY:storewatch::storewatch,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(unload PRIVATE dl)
+
+# Code with the OpenSSL helper in it, and a host that unloads it.
+add_library(plugin MODULE plugin.c)
+target_link_libraries(plugin PRIVATE storewatch::storewatch OpenSSL::SSL)
+add_executable(plugin_host plugin_host.c)
+target_link_libraries(plugin_host PRIVATE OpenSSL::SSL dl)

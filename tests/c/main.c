@@ -8,6 +8,11 @@ int main(void) {
     test_features();
     test_lifetimes();
     test_openssl();
+    test_keys();
+    test_revocation();
+    test_installers();
+    test_sources();
+    test_differential();
     test_process();
     return 0;
 }

@@ -2,87 +2,8 @@
 
 #include <stdio.h>
 
-#include <storewatch_openssl.h>
-
+#include "peers.h"
 #include "suites.h"
-
-enum { HOUR = 3600 };
-
-/* One end of a connection, on a reloader of its own. */
-typedef struct end {
-    storewatch_reloader *reloader;
-    storewatch_bundle *bundle;
-    storewatch_openssl *tls;
-} end;
-
-static end open_end(storewatch_openssl_side side, const char *keys, const char *trust,
-                    const char *lists, const storewatch_openssl_hook *hook) {
-    end it = {.reloader = new_manual_reloader()};
-    it.bundle = follow(it.reloader, keys, trust, lists);
-    OK(storewatch_openssl_new(it.bundle, side, hook, &it.tls));
-    return it;
-}
-
-static end open_server(identity ca, const char *trust, const char *lists) {
-    add_key_and_certificate(issue(&ca));
-    install_certificate("keys", ca);
-    return open_end(STOREWATCH_OPENSSL_SERVER, "keys", trust, lists, NULL);
-}
-
-static void close_end(end it) {
-    storewatch_reloader_free(it.reloader);
-    storewatch_bundle_free(it.bundle);
-    storewatch_openssl_free(it.tls);
-}
-
-/* A client of plain OpenSSL that takes any server. */
-static SSL *plain_client(const identity *who, int version) {
-    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
-    SSL_CTX_set_max_proto_version(context, version);
-    if (who != NULL) {
-        CHECK(SSL_CTX_use_cert_and_key(context, who->certificate, who->key, NULL, 1));
-    }
-    SSL *client = SSL_new(context);
-    SSL_CTX_free(context);
-    return client;
-}
-
-typedef enum outcome { REFUSED, REVOKED, FULL, RESUMED } outcome;
-
-/* Frees `client`. If there is a `session`, it is offered, and replaced after a success. */
-static outcome visit(SSL *client, end server, SSL_SESSION **session) {
-    SSL *accepted = storewatch_openssl_ssl_new(server.tls);
-    if (session != NULL) {
-        SSL_set_session(client, *session);
-    }
-    outcome result = REFUSED;
-    if (handshake(client, accepted)) {
-        result = SSL_session_reused(accepted) ? RESUMED : FULL;
-        if (session != NULL) {
-            SSL_SESSION_free(*session);
-            *session = SSL_get1_session(client);
-        }
-    } else if (SSL_get_verify_result(accepted) == X509_V_ERR_CERT_REVOKED ||
-               SSL_get_verify_result(client) == X509_V_ERR_CERT_REVOKED) {
-        result = REVOKED;
-    }
-    SSL_free(client);
-    SSL_free(accepted);
-    return result;
-}
-
-static outcome visit_as(const identity *who, end server) {
-    return visit(plain_client(who, TLS1_3_VERSION), server, NULL);
-}
-
-static bool serves(end server, SSL *client, identity expected) {
-    SSL *accepted = storewatch_openssl_ssl_new(server.tls);
-    bool is_served = handshake(client, accepted) &&
-                     X509_cmp(SSL_get0_peer_certificate(client), expected.certificate) == 0;
-    SSL_free(client);
-    SSL_free(accepted);
-    return is_served;
-}
 
 static void a_listed_client_can_neither_connect_nor_resume(void) {
     for (int version = TLS1_2_VERSION; version <= TLS1_3_VERSION; version++) {
@@ -272,24 +193,6 @@ static void a_client_checks_the_name_that_it_is_given(void) {
     close_end(server);
 }
 
-static SSL *client_that_supports(const char *signatures) {
-    SSL *client = plain_client(NULL, 0);
-    CHECK(SSL_set1_sigalgs_list(client, signatures));
-    return client;
-}
-
-static void of_several_keys_a_client_is_served_the_first_that_it_supports(void) {
-    identity ca = authority(NULL, "CA"), first = issue(&ca);
-    identity edwards = issue_for(&ca, EVP_PKEY_Q_keygen(NULL, NULL, "ED25519"));
-    add_key_and_certificate(first);
-    add_key_and_certificate(edwards);
-    install_identity("keys", issue(&ca));
-    end server = open_end(STOREWATCH_OPENSSL_SERVER, "keys", NULL, NULL, NULL);
-    CHECK(serves(server, client_that_supports("ECDSA+SHA256"), first));
-    CHECK(serves(server, client_that_supports("ed25519"), edwards));
-    close_end(server);
-}
-
 static void more_authorities_than_a_handshake_can_name_still_work(void) {
     for (int i = 0; i < 40; i++) {
         char name[2000];
@@ -349,7 +252,6 @@ void test_openssl(void) {
     RUN(what_openssl_will_not_load_is_refused_without_a_trace);
     RUN(a_client_follows_its_trust_store_and_lists);
     RUN(a_client_checks_the_name_that_it_is_given);
-    RUN(of_several_keys_a_client_is_served_the_first_that_it_supports);
     RUN(more_authorities_than_a_handshake_can_name_still_work);
     RUN(one_generation_becomes_a_context_and_bad_arguments_do_not);
 }

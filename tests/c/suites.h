@@ -12,6 +12,11 @@ void test_arguments(void);
 void test_features(void);
 void test_lifetimes(void);
 void test_openssl(void);
+void test_keys(void);
+void test_revocation(void);
+void test_installers(void);
+void test_sources(void);
+void test_differential(void);
 void test_process(void);
 
 /* User data that counts what happens to it. */

@@ -43,6 +43,16 @@ bool contains(const char *text, const char *part) {
     return text != NULL && strstr(text, part) != NULL;
 }
 
+void add_extension(identity who, int kind, const char *value) {
+    X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, NULL, kind, value);
+    CHECK(extension != NULL && X509_add_ext(who.certificate, extension, -1));
+    X509_EXTENSION_free(extension);
+}
+
+void sign_again(identity who, identity issuer) {
+    CHECK(X509_sign(who.certificate, issuer.key, EVP_sha256()) > 0);
+}
+
 static identity sign(const identity *issuer, EVP_PKEY *key, const char *name, bool is_authority) {
     static long serial;
     X509 *certificate = X509_new();
@@ -56,14 +66,12 @@ static identity sign(const identity *issuer, EVP_PKEY *key, const char *name, bo
                                      -1, -1, 0));
     X509_set_issuer_name(certificate,
                          issuer ? X509_get_subject_name(issuer->certificate) : subject);
-    X509_EXTENSION *limits = X509V3_EXT_conf_nid(NULL, NULL, NID_basic_constraints,
-                                                 is_authority ? "critical,CA:TRUE" : "CA:FALSE");
-    X509_add_ext(certificate, limits, -1);
-    X509_EXTENSION_free(limits);
-    CHECK(X509_sign(certificate, issuer ? issuer->key : key, EVP_sha256()) > 0);
+    identity made = {key, certificate};
+    add_extension(made, NID_basic_constraints, is_authority ? "critical,CA:TRUE" : "CA:FALSE");
+    sign_again(made, issuer ? *issuer : made);
 
     CHECK(issued_count < MAX_IDENTITIES);
-    return issued[issued_count++] = (identity){key, certificate};
+    return issued[issued_count++] = made;
 }
 
 identity issue(const identity *issuer) {
@@ -72,6 +80,13 @@ identity issue(const identity *issuer) {
 
 identity issue_for(const identity *issuer, EVP_PKEY *key) {
     return sign(issuer, key, "localhost", false);
+}
+
+identity issue_named(const identity *issuer, const char *names) {
+    identity made = issue(issuer);
+    add_extension(made, NID_subject_alt_name, names);
+    sign_again(made, issuer ? *issuer : made);
+    return made;
 }
 
 identity authority(const identity *issuer, const char *name) {
@@ -161,6 +176,11 @@ storewatch_reloader *new_manual_reloader(void) {
 
 storewatch_bundle *follow(storewatch_reloader *reloader, const char *keys, const char *trust,
                           const char *lists) {
+    return follow_with(reloader, keys, trust, lists, 0);
+}
+
+storewatch_bundle *follow_with(storewatch_reloader *reloader, const char *keys, const char *trust,
+                               const char *lists, uint64_t flags) {
     static int count;
     char name[32];
     snprintf(name, sizeof name, "bundle-%d", ++count);
@@ -171,7 +191,8 @@ storewatch_bundle *follow(storewatch_reloader *reloader, const char *keys, const
                                          .name = name,
                                          .key_store = keys ? &key_store : NULL,
                                          .trust_store = trust ? &trust_store : NULL,
-                                         .revocation_list = lists ? &list : NULL};
+                                         .revocation_list = lists ? &list : NULL,
+                                         .flags = flags};
     storewatch_bundle *bundle = NULL;
     OK(storewatch_bundle_register(reloader, &options, &bundle));
     return bundle;

@@ -34,6 +34,11 @@ typedef struct identity {
 identity issue(const identity *issuer);
 identity issue_for(const identity *issuer, EVP_PKEY *key);
 identity authority(const identity *issuer, const char *name);
+/* `names` is in the form of OpenSSL's configuration, such as "DNS:a.example". */
+identity issue_named(const identity *issuer, const char *names);
+void add_extension(identity who, int kind, const char *value);
+/* After a change to the certificate. */
+void sign_again(identity who, identity issuer);
 
 /* The `add` functions gather PEM, which `install` then renames over a path. */
 void add_key_and_certificate(identity who);
@@ -52,6 +57,8 @@ storewatch_reloader *new_manual_reloader(void);
 /* A bundle of those paths that are not NULL. */
 storewatch_bundle *follow(storewatch_reloader *reloader, const char *keys, const char *trust,
                           const char *lists);
+storewatch_bundle *follow_with(storewatch_reloader *reloader, const char *keys, const char *trust,
+                               const char *lists, uint64_t flags);
 /* Gives the first refusal, or STOREWATCH_OK. */
 int reload(const storewatch_bundle *bundle);
 

@@ -9,6 +9,7 @@
 // clang-format on
 
 #include <atomic>
+#include <cstdlib>
 
 #include "support.h"
 
@@ -203,6 +204,29 @@ void openssl_contexts_follow_and_a_hook_may_throw() {
     CHECK(server.current().get() == SSL_get_SSL_CTX(accepted.get()));
 }
 
+void a_trust_store_joins_its_sources_and_may_be_strict() {
+    const identity a = authority(nullptr, "A"), b = authority(nullptr, "B");
+    install_certificate("a", a);
+    install_certificate("b", b);
+    install_certificate("system", authority(nullptr, "System"));
+    install_identity("keys", issue(&a));
+    CHECK(setenv("SSL_CERT_FILE", "system", 1) == 0 && unsetenv("SSL_CERT_DIR") == 0);
+    const auto reloader = manual_reloader();
+    const auto admits = [&](bool is_strict) {
+        const auto bundle =
+            reloader.bundle("joined")
+                .key_store(Store::at("keys"))
+                .trust_store(Store::system().and_(Store::at("b").and_(Store::at("a"))))
+                .strict_revocation(is_strict)
+                .register_();
+        const Generation generation = bundle.current();
+        CHECK(generation.trusted().size() == 3);
+        return handshake(openssl::Contexts::client(bundle).new_ssl().get(),
+                         openssl::Contexts::server(bundle).new_ssl().get());
+    };
+    CHECK(admits(false) && !admits(true));
+}
+
 } // namespace
 
 int main() {
@@ -213,5 +237,6 @@ int main() {
     RUN(roles_reach_their_callbacks);
     RUN(a_lambda_destroys_its_own_reloader);
     RUN(openssl_contexts_follow_and_a_hook_may_throw);
+    RUN(a_trust_store_joins_its_sources_and_may_be_strict);
     CHECK(!version().empty());
 }

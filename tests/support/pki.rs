@@ -59,6 +59,10 @@ impl Authority {
         self.0.pem()
     }
 
+    pub fn key_pem(&self) -> String {
+        self.0.key().serialize_pem()
+    }
+
     pub fn der(&self) -> &[u8] {
         self.0.der()
     }

@@ -4,5 +4,6 @@ mod following;
 mod impostors;
 mod peers;
 mod revocation;
+mod sources;
 #[path = "../support/mod.rs"]
 mod support;

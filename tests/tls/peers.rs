@@ -12,7 +12,7 @@ use rustls::{
     ServerConnection, SupportedProtocolVersion,
 };
 use storewatch::tls::{self, Configs};
-use storewatch::{Bundle, ErrorCode, Store};
+use storewatch::{Bundle, BundleBuilder, ErrorCode, Store};
 
 use crate::support::files::replace;
 use crate::support::pki::Identity;
@@ -20,6 +20,10 @@ use crate::support::stage::Stage;
 
 /// A bundle of the files `keys`, `trust` and `lists`, as far as the stage has them.
 pub fn register(stage: &Stage) -> Bundle {
+    describe(stage).register().unwrap()
+}
+
+pub fn describe(stage: &Stage) -> BundleBuilder {
     let store = |name| {
         Some(stage.path(name))
             .filter(|it| it.exists())
@@ -35,7 +39,7 @@ pub fn register(stage: &Stage) -> Bundle {
     if let Some(lists) = store("lists") {
         builder = builder.revocation_list(lists);
     }
-    builder.register().unwrap()
+    builder
 }
 
 /// A server with a certificate from the stage's authority, on the files that are there.
@@ -103,9 +107,17 @@ pub fn connect(
     client: &Arc<ClientConfig>,
     server: &Configs<ServerConfig>,
 ) -> Result<Established, Error> {
-    let name = "localhost".try_into().unwrap();
+    connect_to("localhost", client, server.current())
+}
+
+pub fn connect_to(
+    name: &'static str,
+    client: &Arc<ClientConfig>,
+    server: Arc<ServerConfig>,
+) -> Result<Established, Error> {
+    let name = name.try_into().unwrap();
     let mut client = ClientConnection::new(Arc::clone(client), name)?.into();
-    let mut server = ServerConnection::new(server.current())?.into();
+    let mut server = ServerConnection::new(server)?.into();
     while send(&mut client, &mut server)? | send(&mut server, &mut client)? {}
     assert!(!client.is_handshaking() && !server.is_handshaking());
     Ok(Established { client, server })

@@ -6,7 +6,10 @@ use rustls::version::TLS13;
 use rustls::{ALL_VERSIONS, CertificateError, Error};
 use storewatch::{Store, tls};
 
-use crate::peers::{Established, client, client_of, connect, install, openssl, register, server};
+use crate::peers::{
+    Established, client, client_of, connect, connect_to, describe, install, openssl, register,
+    server,
+};
 use crate::support::pki::{Authority, DAY};
 use crate::support::stage::Stage;
 
@@ -175,4 +178,107 @@ fn a_version_1_list_from_openssl_is_enforced() {
 
     let client = client_of(&stage, Some(&leaver), &TLS13);
     assert_revoked(connect(&client, &server(&stage)));
+}
+
+#[test]
+fn strict_revocation_requires_a_current_list() {
+    let stage = Stage::without_events();
+    let (unlisted, lapsed) = (Authority::new("Unlisted"), Authority::new("Lapsed"));
+    let team = stage.ca.intermediate("Team");
+    stage.put("keys", stage.ca.issue().pem());
+    stage.put("trust", stage.ca.pem() + &unlisted.pem() + &lapsed.pem());
+    let old = lapsed.revoke(&[], SystemTime::now() - DAY);
+    stage.put("lists", list(&stage.ca, &[]) + &old);
+    let bundle = describe(&stage).strict_revocation(true).register().unwrap();
+    let server = tls::server(&bundle).build().unwrap();
+
+    let refusal = |it: &Authority| connect(&client(&stage, Some(&it.issue())), &server).err();
+    let unknown = Some(CertificateError::UnknownRevocationStatus.into());
+    assert_eq!(refusal(&stage.ca), None);
+    assert_eq!((&refusal(&unlisted), &refusal(&team)), (&unknown, &unknown));
+    let expired = CertificateError::ExpiredRevocationList.into();
+    assert_eq!(refusal(&lapsed), Some(expired));
+}
+
+#[test]
+fn an_intermediates_list_is_followed_though_only_the_root_is_trusted() {
+    let stage = Stage::without_events();
+    let team = stage.ca.intermediate("Team");
+    let (leaver, of_root) = (team.issue(), list(&stage.ca, &[]));
+    stage.put("trust", stage.ca.pem());
+    stage.put("lists", of_root.clone() + &list(&team, &[]));
+    let server = server(&stage);
+    connect(&client(&stage, Some(&leaver)), &server).unwrap();
+
+    let revoking = of_root + &list(&team, &[&leaver.leaf_der]);
+    assert_eq!(install(&stage, "lists", revoking), None);
+    assert_revoked(connect(&client(&stage, Some(&leaver)), &server));
+    connect(&client(&stage, Some(&team.issue())), &server).unwrap();
+
+    let namesake_first = Authority::new("Team").pem() + &team.pem();
+    let reordered = leaver.pem().replace(&team.pem(), &namesake_first);
+    assert_revoked(connect(
+        &client_of(&stage, Some(&reordered), &TLS13),
+        &server,
+    ));
+}
+
+#[test]
+fn a_list_that_vanishes_stays_in_force() {
+    let stage = Stage::without_events();
+    let other = Authority::new("Other");
+    let (leaver, ours) = (other.issue(), list(&stage.ca, &[]));
+    stage.put("trust", stage.ca.pem() + &other.pem());
+    stage.put("lists", list(&other, &[&leaver.leaf_der]) + &ours);
+    let server = server(&stage);
+
+    assert_eq!(install(&stage, "lists", ours), None);
+    assert_revoked(connect(&client(&stage, Some(&leaver)), &server));
+    connect(&client(&stage, Some(&other.issue())), &server).unwrap();
+}
+
+#[test]
+fn a_root_is_not_revoked_by_the_serial_number_of_its_leaf() {
+    let stage = Stage::without_events();
+    let run = |arguments: &str| openssl(&stage.path(""), arguments);
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+    run(&format!(
+        "{request} -subj /CN=CA -set_serial 1 -keyout ca.key -out trust"
+    ));
+    let [leaver, stayer] = [1, 2].map(|serial| {
+        run(&format!(
+            "{request} -subj /CN=client -set_serial {serial} -keyout - -CA trust -CAkey ca.key \
+             -addext basicConstraints=CA:FALSE"
+        ))
+    });
+    stage.put("leaver", &leaver);
+    revoke_with_openssl(&stage, "trust", "leaver");
+    let server = server(&stage);
+
+    assert_revoked(connect(&client_of(&stage, Some(&leaver), &TLS13), &server));
+    connect(&client_of(&stage, Some(&stayer), &TLS13), &server).unwrap();
+}
+
+#[test]
+fn a_config_from_before_a_reload_goes_by_the_newest_lists_that_cover_it() {
+    let stage = Stage::without_events();
+    let (issuer, next) = (Authority::new("Issuer"), Authority::new("Next"));
+    let (leaver, stayer) = (issuer.issue(), issuer.issue());
+    stage.put("trust", issuer.pem());
+    stage.put("lists", list(&issuer, &[]));
+    let kept = server(&stage);
+    let config = kept.current();
+    let visit = |who| connect_to("localhost", &client(&stage, Some(who)), config.clone());
+    visit(&leaver).unwrap();
+
+    assert_eq!(
+        install(&stage, "lists", list(&issuer, &[&leaver.leaf_der])),
+        None
+    );
+    assert_revoked(visit(&leaver));
+
+    stage.put("trust", next.pem());
+    assert_eq!(install(&stage, "lists", list(&next, &[])), None);
+    assert_revoked(visit(&leaver));
+    visit(&stayer).unwrap();
 }

@@ -3,54 +3,14 @@
 #ifndef STOREWATCH_OPENSSL_IMPL_CONTEXT_H
 #define STOREWATCH_OPENSSL_IMPL_CONTEXT_H
 
-#include <stdio.h>
-
-#include <openssl/err.h>
 #include <openssl/rand.h>
+
+#include <storewatch/openssl_impl_keys.h>
+#include <storewatch/openssl_impl_revocation.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-static inline int storewatch_openssl_impl_fail(int code, const char *message) {
-    storewatch_fail(message);
-    return code;
-}
-
-static inline int storewatch_openssl_impl_refuse(const char *what) {
-    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
-    char message[300];
-    snprintf(message, sizeof message,
-             "OpenSSL cannot use %s (%s). Change it, or the settings of OpenSSL.", what,
-             reason != NULL ? reason : "no reason given");
-    return storewatch_openssl_impl_fail(STOREWATCH_ERROR_UNSUPPORTED, message);
-}
-
-static inline X509 *storewatch_openssl_impl_certificate(storewatch_bytes der) {
-    return d2i_X509(NULL, &der.data, (long)der.length);
-}
-
-static inline bool storewatch_openssl_impl_load_key(SSL_CTX *context,
-                                                    const storewatch_generation *generation,
-                                                    size_t index) {
-    storewatch_bytes der = storewatch_generation_key(generation, index);
-    EVP_PKEY *key = d2i_AutoPrivateKey(NULL, &der.data, (long)der.length);
-    X509 *leaf =
-        storewatch_openssl_impl_certificate(storewatch_generation_chain(generation, index, 0));
-    STACK_OF(X509) *issuers = sk_X509_new_null();
-    bool ok = key != NULL && leaf != NULL && issuers != NULL;
-    for (size_t i = 1; ok && i < storewatch_generation_chain_length(generation, index); i++) {
-        X509 *issuer =
-            storewatch_openssl_impl_certificate(storewatch_generation_chain(generation, index, i));
-        ok = issuer != NULL && X509_add_cert(issuers, issuer, X509_ADD_FLAG_UP_REF) == 1;
-        X509_free(issuer);
-    }
-    ok = ok && SSL_CTX_use_cert_and_key(context, leaf, key, issuers, 1) == 1;
-    sk_X509_pop_free(issuers, X509_free);
-    X509_free(leaf);
-    EVP_PKEY_free(key);
-    return ok;
-}
 
 static inline bool storewatch_openssl_impl_load_trust(SSL_CTX *context,
                                                       const storewatch_generation *generation,
@@ -72,53 +32,6 @@ static inline bool storewatch_openssl_impl_load_trust(SSL_CTX *context,
     }
     if (hint_bytes > max_hint_bytes) {
         SSL_CTX_set_client_CA_list(context, NULL);
-    }
-    return ok;
-}
-
-static inline bool storewatch_openssl_impl_is_listed(X509_STORE_CTX *check, X509 *certificate) {
-    STACK_OF(X509_CRL) *lists = X509_STORE_CTX_get1_crls(check, X509_get_issuer_name(certificate));
-    bool is_listed = false;
-    for (int i = 0; !is_listed && i < sk_X509_CRL_num(lists); i++) {
-        is_listed = X509_CRL_get0_by_cert(sk_X509_CRL_value(lists, i), NULL, certificate) != 0;
-    }
-    sk_X509_CRL_pop_free(lists, X509_CRL_free);
-    return is_listed;
-}
-
-/*
- * Stands in for OpenSSL's own check, which locks everyone out when a list is missing or has lapsed.
- * The library has checked the signatures. Unlike a verify callback, the host cannot displace this.
- */
-static inline int storewatch_openssl_impl_check_revocation(X509_STORE_CTX *check) {
-    STACK_OF(X509) *chain = X509_STORE_CTX_get0_chain(check);
-    for (int depth = 0; depth < sk_X509_num(chain); depth++) {
-        X509 *certificate = sk_X509_value(chain, depth);
-        if (storewatch_openssl_impl_is_listed(check, certificate)) {
-            X509_STORE_CTX_set_error(check, X509_V_ERR_CERT_REVOKED);
-            X509_STORE_CTX_set_error_depth(check, depth);
-            X509_STORE_CTX_set_current_cert(check, certificate);
-            if (X509_STORE_CTX_get_verify_cb(check)(0, check) == 0) {
-                return 0;
-            }
-        }
-    }
-    return 1;
-}
-
-static inline bool storewatch_openssl_impl_load_lists(X509_STORE *store,
-                                                      const storewatch_generation *generation) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < storewatch_generation_revocation_list_count(generation); i++) {
-        storewatch_bytes der = storewatch_generation_revocation_list(generation, i);
-        X509_CRL *list = d2i_X509_CRL(NULL, &der.data, (long)der.length);
-        ok = list != NULL && X509_STORE_add_crl(store, list) == 1;
-        if (ok) {
-            /* Otherwise the first handshakes race to do it. */
-            sk_X509_REVOKED_sort(X509_CRL_get_REVOKED(list));
-            X509_STORE_set_check_revocation(store, storewatch_openssl_impl_check_revocation);
-        }
-        X509_CRL_free(list);
     }
     return ok;
 }
@@ -145,8 +58,17 @@ static inline int storewatch_openssl_impl_fill(SSL_CTX *context,
                                                storewatch_openssl_side side,
                                                const storewatch_openssl_hook *hook) {
     bool has_trust = storewatch_generation_trusted_count(generation) > 0;
-    if (context == NULL || !storewatch_openssl_impl_set_defaults(context, has_trust)) {
+    if (context == NULL || !storewatch_openssl_impl_has_indexes() ||
+        !storewatch_openssl_impl_set_defaults(context, has_trust)) {
         return storewatch_openssl_impl_refuse("its configuration");
+    }
+    storewatch_openssl_impl_keys *keys = storewatch_openssl_impl_parse_keys(context, generation);
+    if (keys == NULL) {
+        return storewatch_openssl_impl_refuse("the key store");
+    }
+    /* Before the hook, so that a host with a callback of its own keeps its choice. */
+    if (side == STOREWATCH_OPENSSL_SERVER && keys->count > 1) {
+        SSL_CTX_set_cert_cb(context, storewatch_openssl_impl_choose_key, keys);
     }
     if (hook != NULL && hook->call != NULL) {
         int code = hook->call(hook->user_data, context, generation);
@@ -161,19 +83,13 @@ static inline int storewatch_openssl_impl_fill(SSL_CTX *context,
     if (!storewatch_openssl_impl_tag_sessions(context)) {
         return storewatch_openssl_impl_refuse("its configuration");
     }
-    /* A context holds one key of each type. Going backwards leaves it with the first. */
-    for (size_t i = storewatch_generation_key_count(generation); i > 0; i--) {
-        if (!storewatch_openssl_impl_load_key(context, generation, i - 1)) {
-            return storewatch_openssl_impl_refuse("the key store");
-        }
+    if (!storewatch_openssl_impl_use_keys(context, keys)) {
+        return storewatch_openssl_impl_refuse("the key store");
     }
     if (!storewatch_openssl_impl_load_trust(context, generation, side)) {
         return storewatch_openssl_impl_refuse("the trust store");
     }
-    if (!storewatch_openssl_impl_load_lists(SSL_CTX_get_cert_store(context), generation)) {
-        return storewatch_openssl_impl_refuse("the revocation list");
-    }
-    return STOREWATCH_OK;
+    return storewatch_openssl_impl_use_lists(SSL_CTX_get_cert_store(context), generation);
 }
 
 static inline int storewatch_openssl_impl_make(const storewatch_generation *generation,

@@ -3,6 +3,7 @@
 #ifndef STOREWATCH_OPENSSL_IMPL_FOLLOW_H
 #define STOREWATCH_OPENSSL_IMPL_FOLLOW_H
 
+#include <string.h>
 #include <unistd.h>
 
 #include <storewatch/openssl_impl_context.h>
@@ -11,38 +12,32 @@
 extern "C" {
 #endif
 
-/* The bundle's validate callback. What it makes is kept, so that installing cannot fail. */
 static inline int storewatch_openssl_impl_prepare(void *user_data,
-                                                  const storewatch_generation *candidate) {
+                                                  const storewatch_generation *candidate,
+                                                  void **prepared) {
     storewatch_openssl *tls = (storewatch_openssl *)user_data;
-    SSL_CTX_free(tls->candidate);
-    tls->candidate = NULL;
-    tls->candidate_number = storewatch_generation_number(candidate);
-    return storewatch_openssl_impl_make(candidate, tls->side, &tls->hook, &tls->candidate);
+    SSL_CTX *context = NULL;
+    int code = storewatch_openssl_impl_make(candidate, tls->side, &tls->hook, &context);
+    *prepared = context;
+    return code;
 }
 
-/* The bundle's reload callback. What was swapped in is always the last candidate to be checked. */
-static inline int storewatch_openssl_impl_install(void *user_data,
-                                                  const storewatch_generation *generation) {
+static inline int storewatch_openssl_impl_commit(void *user_data, void *prepared) {
     storewatch_openssl *tls = (storewatch_openssl *)user_data;
-    uint64_t number = storewatch_generation_number(generation);
-    if (number == tls->current_number) {
-        return STOREWATCH_OK;
+    if (CRYPTO_THREAD_write_lock(tls->lock) != 1) {
+        return storewatch_fail("OpenSSL cannot take a lock.");
     }
-    if (tls->candidate == NULL || tls->candidate_number != number) {
-        int code = storewatch_openssl_impl_prepare(tls, generation);
-        if (code != STOREWATCH_OK) {
-            return code;
-        }
-    }
-    CRYPTO_THREAD_write_lock(tls->lock);
     SSL_CTX *previous = tls->current;
-    tls->current = tls->candidate;
+    tls->current = (SSL_CTX *)prepared;
+    SSL_CTX_up_ref(tls->current);
     CRYPTO_THREAD_unlock(tls->lock);
-    tls->current_number = number;
-    tls->candidate = NULL;
     SSL_CTX_free(previous);
     return STOREWATCH_OK;
+}
+
+static inline void storewatch_openssl_impl_release_context(void *user_data, void *prepared) {
+    (void)user_data;
+    SSL_CTX_free((SSL_CTX *)prepared);
 }
 
 static inline void storewatch_openssl_impl_destroy_hook(const storewatch_openssl_hook *hook) {
@@ -51,7 +46,7 @@ static inline void storewatch_openssl_impl_destroy_hook(const storewatch_openssl
     }
 }
 
-/* The handle and both callbacks own the struct, since a callback may be running at a free. */
+/* The handle and the installer own the struct, since the installer may be running at a free. */
 static inline int storewatch_openssl_impl_add_owners(storewatch_openssl *tls, int change) {
     CRYPTO_THREAD_write_lock(tls->lock);
     int owners = tls->owners += change;
@@ -63,7 +58,6 @@ static inline void storewatch_openssl_impl_release(void *user_data) {
     storewatch_openssl *tls = (storewatch_openssl *)user_data;
     if (storewatch_openssl_impl_add_owners(tls, -1) == 0) {
         SSL_CTX_free(tls->current);
-        SSL_CTX_free(tls->candidate);
         storewatch_openssl_impl_destroy_hook(&tls->hook);
         CRYPTO_THREAD_lock_free(tls->lock);
         OPENSSL_free(tls);
@@ -72,25 +66,23 @@ static inline void storewatch_openssl_impl_release(void *user_data) {
 
 static inline int storewatch_openssl_impl_follow(storewatch_openssl *tls,
                                                  const storewatch_bundle *bundle) {
-    storewatch_generation_callback prepare = {storewatch_openssl_impl_prepare, tls,
-                                              storewatch_openssl_impl_release};
-    storewatch_generation_callback install = {storewatch_openssl_impl_install, tls,
-                                              storewatch_openssl_impl_release};
-    const storewatch_generation *first = NULL;
-    int code = storewatch_bundle_current(bundle, &first);
-    if (code == STOREWATCH_OK) {
-        code = storewatch_openssl_impl_install(tls, first);
-        storewatch_generation_release(first);
-    }
-    if (code == STOREWATCH_OK) {
-        storewatch_openssl_impl_add_owners(tls, 1);
-        code = storewatch_bundle_validate(bundle, prepare, &tls->validator);
-    }
-    if (code == STOREWATCH_OK) {
-        storewatch_openssl_impl_add_owners(tls, 1);
-        code = storewatch_bundle_on_reload(bundle, install, 0, &tls->listener);
-    }
-    return code;
+    storewatch_installer installer;
+    memset(&installer, 0, sizeof installer);
+    installer.size = sizeof installer;
+    installer.prepare = storewatch_openssl_impl_prepare;
+    installer.commit = storewatch_openssl_impl_commit;
+    installer.release = storewatch_openssl_impl_release_context;
+    installer.user_data = tls;
+    installer.destroy = storewatch_openssl_impl_release;
+    installer.notice =
+        "unlike a plain OpenSSL context, this one trusts every certificate of the trust store, "
+        "root or not; applies the bundle's revocation lists to the whole chain without "
+        "X509_V_FLAG_CRL_CHECK, but not to a self-signed anchor; requires a current list only with "
+        "that flag or strict revocation; keeps a list that vanishes from its file; serves the key "
+        "that has the client's server name; starts at TLS 1.2; and resumes no session across a "
+        "reload.";
+    storewatch_openssl_impl_add_owners(tls, 1);
+    return storewatch_bundle_install(bundle, &installer, &tls->installer);
 }
 
 static inline int storewatch_openssl_new(const storewatch_bundle *bundle,
@@ -158,8 +150,7 @@ static inline SSL *storewatch_openssl_ssl_new(storewatch_openssl *tls) {
 
 static inline void storewatch_openssl_free(storewatch_openssl *tls) {
     if (tls != NULL && tls->process == getpid()) {
-        storewatch_subscription_free(tls->listener);
-        storewatch_subscription_free(tls->validator);
+        storewatch_subscription_free(tls->installer);
         storewatch_openssl_impl_release(tls);
     }
 }

@@ -94,6 +94,13 @@ public:
         return *this;
     }
 
+    /// Also turns away a peer whose issuer has no current revocation list.
+    BundleBuilder &strict_revocation(bool enabled) {
+        flags_ = enabled ? flags_ | STOREWATCH_STRICT_REVOCATION
+                         : flags_ & ~uint64_t{STOREWATCH_STRICT_REVOCATION};
+        return *this;
+    }
+
     /// `check(const Generation &)` runs last before each swap, and throws to refuse.
     template <class Function>
     BundleBuilder &validate(Function check) {
@@ -116,9 +123,9 @@ public:
 
     /// Loads the stores and starts following them. This uses the builder up, even if it throws.
     Bundle register_() {
-        storewatch_store stores[3];
-        auto describe = [](const std::optional<Store> &store, storewatch_store &room) {
-            return store ? &(room = store->to_c()) : nullptr;
+        std::vector<storewatch_store> stores[3];
+        auto describe = [](const std::optional<Store> &store, std::vector<storewatch_store> &room) {
+            return store ? (room = store->to_c()).data() : nullptr;
         };
         storewatch_bundle_options options{};
         options.size = sizeof options;

@@ -3,11 +3,13 @@
 #ifndef STOREWATCH_STORE_HPP
 #define STOREWATCH_STORE_HPP
 
+#include <vector>
+
 #include <storewatch/detail.hpp>
 
 namespace storewatch {
 
-/// A file to follow, or fixed bytes. What it holds is wiped when its last copy goes.
+/// A file or folder to follow, or fixed bytes. What it holds is wiped when its last copy goes.
 class Store {
 public:
     static Store at(const std::string &path) { return Store().with(&Store::path_, path); }
@@ -16,6 +18,20 @@ public:
     static Store from_bytes(std::string_view bytes) {
         Store store;
         store.bytes_ = wiped_copy(bytes);
+        return store;
+    }
+
+    /// The authorities that the operating system trusts; see STOREWATCH_SYSTEM_ROOTS.
+    static Store system() {
+        Store store;
+        store.flags_ = STOREWATCH_SYSTEM_ROOTS;
+        return store;
+    }
+
+    /// Adds a source, which keeps its own settings. Later settings belong to the first source.
+    [[nodiscard]] Store and_(const Store &other) const {
+        Store store = *this;
+        store.others_.push_back(other);
         return store;
     }
 
@@ -69,7 +85,20 @@ private:
         return Text(new std::string(text), wipe);
     }
 
-    storewatch_store to_c() const {
+    /// Every source, each pointing to the next. They borrow from this store.
+    std::vector<storewatch_store> to_c() const {
+        std::vector<storewatch_store> sources{own_source()};
+        for (const Store &other : others_) {
+            const std::vector<storewatch_store> more = other.to_c();
+            sources.insert(sources.end(), more.begin(), more.end());
+        }
+        for (size_t i = 1; i < sources.size(); i++) {
+            sources[i - 1].next = &sources[i];
+        }
+        return sources;
+    }
+
+    storewatch_store own_source() const {
         auto c_str = [](const Text &text) { return text ? text->c_str() : nullptr; };
         storewatch_store store{};
         store.size = sizeof store;
@@ -83,11 +112,14 @@ private:
         store.key_password = c_str(key_password_);
         store.key_password_file = c_str(key_password_file_);
         store.alias = c_str(alias_);
+        store.flags = flags_;
         return store;
     }
 
     Text path_, bytes_, key_file_, alias_;
     Text password_, password_file_, key_password_, key_password_file_;
+    uint64_t flags_ = 0;
+    std::vector<Store> others_;
 };
 
 } // namespace storewatch

@@ -33,6 +33,7 @@ struct Inner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Required {
     Nothing,
+    /// The first, even if it is trusted itself, unless it is a root.
     Leaf,
     /// All of them below the trusted one.
     Chain,
@@ -79,19 +80,16 @@ impl Revocations {
         if let Some(depth) = chain.iter().position(|it| self.revokes(it, chain, now)) {
             return Err(Rejection::new(depth, Reason::Revoked, &chain[depth]));
         }
-        match (
-            chain.first(),
-            if self.0.is_strict {
-                Required::Chain
-            } else {
-                required
-            },
-        ) {
-            (None, _) | (_, Required::Nothing) => Ok(()),
-            (Some(leaf), required) => {
-                self.require_lists(leaf, chain, now, required, &mut Vec::new())
-            }
+        let Some(leaf) = chain.first() else {
+            return Ok(());
+        };
+        if required == Required::Leaf {
+            self.require_lists(leaf, chain, now, required, &mut Vec::new())?;
         }
+        if required == Required::Chain || self.0.is_strict {
+            self.require_lists(leaf, chain, now, Required::Chain, &mut Vec::new())?;
+        }
+        Ok(())
     }
 
     /// Whether both give the same answer for every chain.
@@ -180,9 +178,10 @@ impl Revocations {
         visited: &mut Vec<&'a Certificate>,
     ) -> Result<(), Rejection> {
         let authorities = &self.0.authorities;
-        if authorities.trusts(certificate)
-            || (!authorities.has_trust_store() && certificate.is_self_signed())
-        {
+        let is_trusted = authorities.trusts(certificate);
+        let is_root =
+            certificate.is_self_signed() && (is_trusted || !authorities.has_trust_store());
+        if is_root || (is_trusted && required == Required::Chain) {
             return Ok(());
         }
         visited.push(certificate);

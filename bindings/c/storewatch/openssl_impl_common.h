@@ -1,0 +1,77 @@
+/* Private to storewatch_openssl.h: errors, and the data that it keeps in OpenSSL's objects. */
+
+#ifndef STOREWATCH_OPENSSL_IMPL_COMMON_H
+#define STOREWATCH_OPENSSL_IMPL_COMMON_H
+
+#include <stdio.h>
+
+#include <openssl/err.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+static inline int storewatch_openssl_impl_fail(int code, const char *message) {
+    storewatch_fail(message);
+    return code;
+}
+
+static inline int storewatch_openssl_impl_refuse(const char *what) {
+    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
+    char message[300];
+    snprintf(message, sizeof message,
+             "OpenSSL cannot use %s (%s). Change it, or the settings of OpenSSL.", what,
+             reason != NULL ? reason : "no reason given");
+    return storewatch_openssl_impl_fail(STOREWATCH_ERROR_UNSUPPORTED, message);
+}
+
+static inline X509 *storewatch_openssl_impl_certificate(storewatch_bytes der) {
+    return d2i_X509(NULL, &der.data, (long)der.length);
+}
+
+/* Data that lives as long as one of OpenSSL's objects starts with the function that frees it. */
+typedef struct storewatch_openssl_impl_data {
+    void (*destroy)(void *self);
+} storewatch_openssl_impl_data;
+
+/* Where that data goes in each kind of object. Every file that includes this has its own. */
+static struct { int context, store, check; } storewatch_openssl_impl_index = {-1, -1, -1};
+
+static inline void storewatch_openssl_impl_free_data(void *object, void *data, CRYPTO_EX_DATA *all,
+                                                     int index, long number, void *pointer) {
+    (void)object, (void)all, (void)index, (void)number, (void)pointer;
+    if (data != NULL) {
+        ((storewatch_openssl_impl_data *)data)->destroy(data);
+    }
+}
+
+static inline void storewatch_openssl_impl_new_indexes(void) {
+    storewatch_openssl_impl_index.context =
+        SSL_CTX_get_ex_new_index(0, NULL, NULL, NULL, storewatch_openssl_impl_free_data);
+    storewatch_openssl_impl_index.store =
+        X509_STORE_get_ex_new_index(0, NULL, NULL, NULL, storewatch_openssl_impl_free_data);
+    storewatch_openssl_impl_index.check =
+        X509_STORE_CTX_get_ex_new_index(0, NULL, NULL, NULL, NULL);
+}
+
+static inline bool storewatch_openssl_impl_has_indexes(void) {
+    static CRYPTO_ONCE once = CRYPTO_ONCE_STATIC_INIT;
+    return CRYPTO_THREAD_run_once(&once, storewatch_openssl_impl_new_indexes) == 1 &&
+           storewatch_openssl_impl_index.context >= 0 && storewatch_openssl_impl_index.store >= 0 &&
+           storewatch_openssl_impl_index.check >= 0;
+}
+
+/* Otherwise OpenSSL would call into a plug-in that has been unloaded, whenever it frees a context.
+ */
+__attribute__((destructor)) static void storewatch_openssl_impl_free_indexes(void) {
+    if (storewatch_openssl_impl_index.context >= 0 && OPENSSL_init_crypto(0, NULL) == 1) {
+        CRYPTO_free_ex_index(CRYPTO_EX_INDEX_SSL_CTX, storewatch_openssl_impl_index.context);
+        CRYPTO_free_ex_index(CRYPTO_EX_INDEX_X509_STORE, storewatch_openssl_impl_index.store);
+    }
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

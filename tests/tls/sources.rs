@@ -1,0 +1,52 @@
+//! Folders, several sources, and the choice among several keys.
+
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ALL_VERSIONS, CertificateError};
+use storewatch::{Level, tls};
+
+use crate::peers::{client, client_of, connect, connect_to, openssl, register};
+use crate::support::stage::Stage;
+
+#[test]
+fn the_key_with_the_clients_server_name_is_served() {
+    let stage = Stage::without_events();
+    stage.put("ca", stage.ca.pem() + &stage.ca.key_pem());
+    let keys = ["a.test.example", "*.test.example", "b.test.example"].map(|name| {
+        let arguments = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -CA ca \
+             -subj /CN=broker -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:{name}"
+        );
+        openssl(&stage.path(""), &arguments)
+    });
+    stage.put("keys", keys.concat());
+    let server = tls::server(&register(&stage)).build().unwrap();
+    let leaf = |index: usize| CertificateDer::from_pem_slice(keys[index].as_bytes()).unwrap();
+
+    for version in ALL_VERSIONS {
+        let client = client_of(&stage, None, version);
+        for (name, index) in [
+            ("a.test.example", 0),
+            ("B.test.example", 2),
+            ("c.test.example", 1),
+        ] {
+            let connection = connect_to(name, &client, server.current()).unwrap();
+            assert_eq!(connection.served(), &*leaf(index), "{name}");
+        }
+        let refusal = connect(&client, &server).unwrap_err().to_string();
+        assert!(refusal.contains("a.test.example"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_lone_leaf_whose_intermediate_is_only_in_the_trust_store_is_warned_of() {
+    let stage = Stage::without_events();
+    let team = stage.ca.intermediate("Team");
+    stage.put("keys", team.issue().pem().replace(&team.pem(), ""));
+    stage.put("trust", stage.ca.pem() + &team.pem());
+    let server = tls::server(&register(&stage)).build().unwrap();
+
+    let refusal = connect(&client(&stage, None), &server).unwrap_err();
+    assert_eq!(refusal, CertificateError::UnknownIssuer.into());
+    stage.await_log(Level::Warn, "CN=Team");
+}
