@@ -1,6 +1,7 @@
 //! A key store, a trust store and revocation lists that serve together.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::handle::Handle;
@@ -43,6 +44,16 @@ impl Bundle {
     /// When the bundle is closed, or in a callback. A refused store is a result, not an error.
     pub fn reload(&self) -> Result<Vec<ReloadResult>> {
         self.0.reload()
+    }
+
+    /// As [`reload`](Self::reload), past the rules that only compare the files with what is in
+    /// service. It is logged as a warning. A file that is bad in itself is still refused.
+    ///
+    /// # Errors
+    ///
+    /// When the bundle is closed, or in a callback.
+    pub fn force_reload(&self) -> Result<Vec<ReloadResult>> {
+        self.0.force_reload()
     }
 
     /// Has the files checked as [`reload`](Self::reload) does, without waiting. Callbacks may call it.
@@ -147,6 +158,21 @@ impl BundleBuilder {
         self
     }
 
+    /// With true, a peer whose issuer has no current revocation list is turned away too.
+    pub fn strict_revocation(mut self, enabled: bool) -> Self {
+        self.0.plan.rules.strict_revocation = enabled;
+        self
+    }
+
+    /// Keeps a copy of the last good files in this folder, which is made if need be.
+    ///
+    /// At registration the files are then judged as a reload against the copy. If they are refused,
+    /// the bundle starts on the copy, out of sync.
+    pub fn last_good_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.last_good_dir = Some(folder.into());
+        self
+    }
+
     /// Adds a check that runs last before a swap, and refuses the candidate by failing.
     ///
     /// It may be asked several times about the same content, so it must have no side effects.
@@ -179,12 +205,6 @@ impl BundleBuilder {
         self
     }
 
-    /// With true, a peer whose issuer has no current revocation list is turned away too.
-    pub fn strict_revocation(mut self, enabled: bool) -> Self {
-        self.0.plan.first_rules.strict_revocation = enabled;
-        self
-    }
-
     /// Loads the stores and starts following them.
     ///
     /// # Errors
@@ -206,8 +226,7 @@ impl BundleBuilder {
     /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.
     #[cfg(feature = "jni")]
     pub(crate) fn lenient_start(mut self) -> Self {
-        self.0.plan.first_rules.occasion =
-            crate::material::generation::Rules::LenientStart.occasion;
+        self.0.plan.rules.occasion = crate::material::rules::Occasion::LenientStart;
         self
     }
 }

@@ -28,6 +28,11 @@ impl Handle {
         host::request(&self.shared, "reload", Goal::Reload(Some(plan)))
     }
 
+    pub fn force_reload(&self) -> Result<Vec<ReloadResult>> {
+        let plan = Arc::clone(&self.target.plan);
+        host::request(&self.shared, "force_reload", Goal::ForceReload(Some(plan)))
+    }
+
     pub fn ensure_open(&self) -> Result<()> {
         match self.target.status_at_close.get() {
             Some(_) => Err(closed(&self.target.plan.label)),

@@ -1,16 +1,17 @@
 //! A bundle or watched file as its builder describes it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use super::handle::Handle;
 use super::store::Store;
 use crate::engine::protocol::{HookKind, Plan, StorePlan};
-use crate::error::Result;
+use crate::error::{Error, ErrorCode, Result};
 use crate::material::formats::StoreKind;
 use crate::material::generation::Rules;
 use crate::runtime::hook::Hook;
+use crate::runtime::last_good::LastGood;
 use crate::runtime::lifecycle;
 use crate::runtime::shared::{Shared, next_id};
 use crate::runtime::target::Target;
@@ -22,6 +23,7 @@ pub(super) struct Registration {
     pub hooks: Vec<(HookKind, Hook)>,
     pub listeners: Vec<Hook>,
     pub primary_only: bool,
+    pub last_good_dir: Option<PathBuf>,
 }
 
 impl Registration {
@@ -33,12 +35,14 @@ impl Registration {
                 name: name.to_owned(),
                 label: format!("{noun} {name:?}"),
                 stores: Vec::new(),
-                first_rules: Rules::Start,
+                rules: Rules::Start,
+                keeps_copies: false,
             },
             stores: BTreeMap::new(),
             hooks: Vec::new(),
             listeners: Vec::new(),
             primary_only: false,
+            last_good_dir: None,
         }
     }
 
@@ -64,7 +68,19 @@ impl Registration {
         self.hooks.extend(self.listeners.into_iter().map(listener));
 
         self.plan.id = next_id();
-        let target = Arc::new(Target::new(self.plan, sources));
+        let folder = self
+            .last_good_dir
+            .map(path::absolute)
+            .transpose()
+            .map_err(|cause| {
+                let message = format!(
+                    "the folder for last good copies is no usable path ({cause}). Name a folder."
+                );
+                Error::new(ErrorCode::InvalidArgument, message)
+            })?;
+        let last_good = folder.map(|folder| LastGood::new(folder, &self.plan, &sources));
+        self.plan.keeps_copies = last_good.is_some();
+        let target = Arc::new(Target::new(self.plan, sources, last_good));
         lifecycle::register(&self.shared, &target, self.hooks)?;
         let shared = self.shared;
         Ok(Handle { shared, target })

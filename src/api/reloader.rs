@@ -66,6 +66,15 @@ impl Reloader {
         host::request(&self.shared, "reload", Goal::Reload(None))
     }
 
+    /// Does what [`Bundle::force_reload`](crate::Bundle::force_reload) does, for every file.
+    ///
+    /// # Errors
+    ///
+    /// When the reloader is closed, or in a callback.
+    pub fn force_reload(&self) -> Result<Vec<ReloadResult>> {
+        host::request(&self.shared, "force_reload", Goal::ForceReload(None))
+    }
+
     /// The role now. It is already primary while a promotion runs its callbacks.
     pub fn role(&self) -> Role {
         self.shared.state.lock().engine.role()

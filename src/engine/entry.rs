@@ -5,16 +5,20 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::Instant;
 
+use log::Level;
+
 use super::context::Context;
 use super::hooks::Calls;
 use super::messages::{not_installed, not_read_in_time};
 use super::protocol::{Action, Call, Duty, HookId, Report, Work};
 use super::record::Record;
+use super::schedule::Trigger;
 use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::material::checks::Refusal;
 use crate::material::digest::Digest;
 use crate::material::generation::{Generation, Rules, refused};
+use crate::material::rules::Occasion;
 use crate::sys::watch::Unwatched;
 
 pub(super) struct Entry {
@@ -29,6 +33,7 @@ pub(super) struct Entry {
 enum Stage {
     Idle,
     Queued,
+    Restoring,
     Reading(usize),
     Parsing(usize, Digest),
     Checking,
@@ -75,6 +80,16 @@ impl Entry {
         }
     }
 
+    /// Ends a registration that has waited in vain for the disk, if it has a copy to serve.
+    pub fn give_up_on_disk(&mut self, context: &mut Context) -> bool {
+        self.is_registered = self.record.is_loaded() && !matches!(self.stage, Stage::Failed(_));
+        if self.is_registered {
+            let (store, error) = (self.busy_store(), self.overdue(context));
+            self.record.on_stall(store, &error, context);
+        }
+        self.is_registered
+    }
+
     /// Does what the time calls for, and gives the next time that does.
     pub fn keep_time(&mut self, context: &mut Context) -> Option<Instant> {
         let now = context.now.instant;
@@ -101,10 +116,19 @@ impl Entry {
             (Report::Started, stage) => {
                 if matches!(stage, Stage::Queued) {
                     self.scan.retries_hooks = self.record.schedule.begin_scan(context.window, now);
-                    self.read(0, context);
+                    match self.record.is_restoring {
+                        true => self.stage = Stage::Restoring,
+                        false => self.read(0, context),
+                    }
                 }
                 self.scan.stalls_at = Some(now + context.timeout);
             }
+            (Report::Restored(Ok(Some(digests))), _) => {
+                self.scan.unparsed = digests.into_iter().enumerate().collect();
+                self.parse(context);
+            }
+            (Report::Restored(Ok(None)), _) => self.turn_to_disk(context),
+            (Report::Restored(Err(error)), _) => self.fail_to_load(error, context),
             (Report::Read(reading), &Stage::Reading(store)) => {
                 if self.record.on_read(store, &reading, context) {
                     self.scan.unparsed.push_back((store, reading.digest));
@@ -112,8 +136,8 @@ impl Entry {
                 self.scan.unwatched = self.scan.unwatched.take().or(reading.unwatched);
                 self.read(store + 1, context);
             }
-            (Report::Parsed(Err(error)), _) if !self.is_registered => {
-                self.stage = Stage::Failed(error);
+            (Report::Parsed(Err(error)), _) if !self.record.is_loaded() => {
+                self.fail_to_load(error, context);
             }
             (Report::Parsed(parsed), &Stage::Parsing(store, digest)) => {
                 match parsed {
@@ -202,26 +226,28 @@ impl Entry {
     /// Ends a scan that a fault of our own has cut short, so that the next one can happen.
     pub fn abort(&mut self, error: &Error, context: &mut Context) {
         if !self.is_registered {
-            self.stage = Stage::Failed(error.clone());
-            return;
+            return self.fail_to_load(error.clone(), context);
         }
         self.record.on_stall(self.busy_store(), error, context);
         self.end_scan(context);
     }
 
     fn work(&self) -> Option<Work> {
-        let rules = match self.is_registered {
+        let first_rules = self.record.plan.rules;
+        let rules = match self.record.is_loaded() {
             true => Rules {
-                strict_revocation: self.record.plan.first_rules.strict_revocation,
-                ..Rules::Reload
+                occasion: Occasion::Reload,
+                forced: self.record.schedule.is_forced(),
+                ..first_rules
             },
-            false => self.record.plan.first_rules,
+            false => first_rules,
         };
         Some(match self.stage {
+            Stage::Restoring => Work::Restore,
             Stage::Reading(store) => Work::Read(store),
             Stage::Parsing(store, _) => Work::Parse {
                 store,
-                is_lenient: rules.occasion == Rules::LenientStart.occasion,
+                is_lenient: rules.occasion == Occasion::LenientStart,
             },
             Stage::Checking => Work::Check {
                 served: self.record.served.clone(),
@@ -252,7 +278,7 @@ impl Entry {
             self.stage = Stage::Parsing(store, digest);
             return;
         }
-        match self.is_registered {
+        match self.record.is_loaded() {
             true => self.scan.selection.try_most(),
             false => self.scan.selection.try_all(),
         }
@@ -276,6 +302,13 @@ impl Entry {
 
     fn serve(&mut self, generation: Generation, context: &mut Context) {
         self.record.on_served(generation, context);
+        if self.record.is_restoring {
+            // The disk is judged as a reload, and no listener hears of the copy before that.
+            self.record
+                .schedule
+                .request(Trigger::Start, context.now.instant);
+            return self.turn_to_disk(context);
+        }
         self.scan.selection.on_served();
         (self.scan.retries_hooks, self.scan.has_failed_commit) = (false, false);
         self.notify(context);
@@ -296,12 +329,28 @@ impl Entry {
     }
 
     fn refuse(&mut self, refusal: Refusal, context: &mut Context) {
-        if !self.is_registered {
-            self.stage = Stage::Failed(refusal.error);
-            return;
+        if !self.record.is_loaded() {
+            return self.fail_to_load(refusal.error, context);
         }
         self.scan.selection.on_refused(refusal);
         self.select(context);
+    }
+
+    fn fail_to_load(&mut self, error: Error, context: &mut Context) {
+        if !self.record.is_restoring {
+            self.stage = Stage::Failed(error);
+            return;
+        }
+        let message =
+            format!("its last good copy is ignored, and the files are taken as they are: {error}");
+        context.log(Level::Warn, &self.record.plan.label, message);
+        self.turn_to_disk(context);
+    }
+
+    fn turn_to_disk(&mut self, context: &mut Context) {
+        self.record.is_restoring = false;
+        (self.stage, self.scan) = (Stage::Queued, Scan::default());
+        context.act(Action::Queue(self.record.plan.id));
     }
 
     /// Refuses the candidate for a cause that does not name it yet.

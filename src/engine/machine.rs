@@ -47,6 +47,12 @@ impl Engine {
             }
             Event::Tick => entries.on_tick(context),
             Event::Worker(id, report) => entries.on_report(id, report, context),
+            Event::Saved(id, outcome) => {
+                entries.update(id, context, |entry, context| {
+                    let record = &mut entry.record;
+                    record.copies.on_saved(outcome, &record.plan, context);
+                });
+            }
 
             Event::Begin(id, goal) => {
                 let request = Request::new(Task::all_for(goal, entries));

@@ -7,6 +7,9 @@ use crate::error::{Error, ErrorCode};
 use crate::material::formats::{Certificate, Contents, StoreKind};
 use crate::text::{sentence, timestamp};
 
+pub(super) const FORCED: &str =
+    "a forced reload lifts the rules that compare its files with what is in service.";
+
 pub(crate) fn closed(what: &str) -> Error {
     Error::new(ErrorCode::Closed, format_args!("{what} is closed."))
 }

@@ -4,6 +4,7 @@
 //! known only by their numbers.
 
 mod context;
+mod copies;
 mod entries;
 mod entry;
 mod hooks;

@@ -35,6 +35,7 @@ pub(crate) enum Event {
     /// The time that the engine asked for has come.
     Tick,
     Worker(EntryId, Report),
+    Saved(EntryId, Result<()>),
 
     Begin(RequestId, Goal),
     /// The request's thread has waited, and asks again.
@@ -65,6 +66,8 @@ pub(crate) enum Action {
     Step(Step),
     /// Has a worker report [`Report::Started`].
     Queue(EntryId),
+    /// Has a worker bring the entry's last good copy up to date, and report [`Event::Saved`].
+    Save(EntryId),
     /// Has every waiting request poll.
     WakeRequests,
     Publish(EntryId, Generation),
@@ -86,7 +89,9 @@ pub(crate) struct Plan {
     /// As messages name it: `bundle "internal"`.
     pub label: String,
     pub stores: Vec<StorePlan>,
-    pub first_rules: Rules,
+    /// The entry's options, and the occasion of its first load.
+    pub rules: Rules,
+    pub keeps_copies: bool,
 }
 
 pub(crate) struct StorePlan {
@@ -112,6 +117,8 @@ pub(crate) enum HookKind {
 
 /// What may be slow, and so runs on a worker.
 pub(crate) enum Work {
+    /// Read every store from the last good copy.
+    Restore,
     /// Set the store's watches, and read it.
     Read(usize),
     /// Parse what was read. With `is_lenient`, the host's reader gets whatever the core refuses.
@@ -125,6 +132,8 @@ pub(crate) enum Work {
 
 pub(crate) enum Report {
     Started,
+    /// The digest of each store; none if there is no copy.
+    Restored(Result<Option<Vec<Digest>>>),
     Read(Reading),
     Parsed(Result<Loaded>),
     Checked(Result<Generation, Refusal>),
@@ -148,6 +157,8 @@ pub(crate) enum Goal {
     Listen(Arc<Plan>, HookId, HookKind),
     /// Reload one entry, or all.
     Reload(Option<Arc<Plan>>),
+    /// The same, past the rules that only compare a candidate with what is served.
+    ForceReload(Option<Arc<Plan>>),
     Promote,
     Demote,
     /// Wait for the running calls of one entry, or for all.

@@ -7,10 +7,11 @@ use std::time::SystemTime;
 use log::Level;
 
 use super::context::Context;
+use super::copies::Copies;
 use super::hooks::Hooks;
 use super::messages::{keeps_changing, summary};
 use super::protocol::{Action, HookId, Outcome, Plan, Reading};
-use super::schedule::{Schedule, Stability};
+use super::schedule::{Schedule, Stability, Trigger};
 use super::status::{Role, Status};
 use crate::error::{Error, Result};
 use crate::material::checks::Refusal;
@@ -22,6 +23,9 @@ pub(super) struct Record {
     pub served: Generation,
     pub schedule: Schedule,
     pub hooks: Hooks,
+    pub copies: Copies,
+    /// The scan in progress reads the last good copy, and not the disk.
+    pub is_restoring: bool,
     last_reload: Option<SystemTime>,
     successes: u64,
     failures: u64,
@@ -33,7 +37,9 @@ impl Record {
     pub fn new(plan: Arc<Plan>, context: &Context) -> Self {
         Self {
             schedule: Schedule::new(&plan.stores, context.now.instant),
+            is_restoring: plan.keeps_copies,
             plan,
+            copies: Copies::default(),
             served: Generation::empty(),
             hooks: Hooks::default(),
             last_reload: None,
@@ -58,6 +64,7 @@ impl Record {
             last_reload: self.last_reload,
             successes: self.successes,
             failures: self.failures,
+            last_good_error: self.copies.error.clone(),
         }
     }
 
@@ -69,6 +76,16 @@ impl Record {
         let now = context.now.instant;
         match self.schedule.on_read(store, &reading.files, differs, now) {
             Stability::Settled if differs => return true,
+            // Only a new generation can drop the lists that have vanished from the store.
+            Stability::Settled
+                if self.schedule.is_forced() && self.served.keeps_list_of(plan.kind) =>
+            {
+                return true;
+            }
+            Stability::Settled if self.schedule.trigger() == Trigger::Start => {
+                let message = format!("{} is the same as its last good copy", plan.label);
+                context.log(Level::Info, &self.plan.label, message);
+            }
             Stability::Settled if self.schedule.on_in_service(store) => {
                 let message = format!("{} again holds what is in service", plan.label);
                 context.log(Level::Info, &self.plan.label, message);
@@ -86,7 +103,10 @@ impl Record {
         let number = generation.number();
         for (store, loaded) in self.changed_stores() {
             self.schedule.on_in_service(store);
-            let mut action = "loaded".to_owned();
+            let mut action = match self.is_restoring {
+                true => "loaded from its last good copy".to_owned(),
+                false => "loaded".to_owned(),
+            };
             if number > 1 {
                 self.count(store, Outcome::Success, loaded.digest, context);
                 self.last_reload = Some(context.now.wall);
@@ -99,6 +119,9 @@ impl Record {
         }
         for warning in generation.warnings() {
             context.log(Level::Warn, &self.plan.label, warning);
+        }
+        if !self.is_restoring {
+            self.copies.save(&self.plan, context);
         }
     }
 
@@ -155,6 +178,8 @@ impl Record {
     pub fn end_scan(&mut self, is_watched: bool, context: &mut Context) {
         let now = context.now;
         self.schedule.end_scan(is_watched, now.instant);
+        // This repeats a write that failed, and replaces a copy that somebody has removed.
+        self.copies.save(&self.plan, context);
         let reminders = self.served.reminders(now.wall);
         for reminder in self.schedule.due_reminders(reminders, now.instant) {
             context.log(Level::Warn, &self.plan.label, reminder);

@@ -52,8 +52,8 @@ pub(super) fn take_over(entries: &mut Entries, context: &mut Context) -> Vec<Tas
     let waiting = entries.ids().into_iter().filter_map(|id| {
         let plan = entries.update(id, context, |entry, _| {
             let record = &mut entry.record;
-            // An entry that is not loaded yet will see the new role when it is.
-            let is_waiting = record.is_loaded() && record.hooks.await_promotion();
+            // An entry that is still being registered sees the new role by itself.
+            let is_waiting = entry.is_registered && record.hooks.await_promotion();
             is_waiting.then(|| Arc::clone(&record.plan))
         });
         plan.flatten().map(Task::Promote)

@@ -34,6 +34,7 @@ pub(super) struct Schedule {
     refreshed_at: Instant,
     finished_at: Instant,
     requested: Ticket,
+    forced: Ticket,
     attempted: Ticket,
     answered: Ticket,
     reminded: HashMap<String, Instant>,
@@ -71,6 +72,7 @@ impl Schedule {
         let file = |path| (Arc::clone(path), Settling::default());
         let stores = stores.iter().map(|store| StoreState {
             files: store.paths.iter().map(file).collect(),
+            differs: true,
             ..StoreState::default()
         });
         Self {
@@ -87,6 +89,7 @@ impl Schedule {
             refreshed_at: now,
             finished_at: now,
             requested: Ticket(0),
+            forced: Ticket(0),
             attempted: Ticket(0),
             answered: Ticket(0),
             reminded: HashMap::new(),
@@ -111,6 +114,9 @@ impl Schedule {
     pub fn request(&mut self, trigger: Trigger, now: Instant) -> Ticket {
         self.prompt(trigger, now);
         self.requested.0 += 1;
+        if trigger == Trigger::Forced {
+            self.forced = self.requested;
+        }
         self.requested
     }
 
@@ -249,6 +255,11 @@ impl Schedule {
         self.scan.trigger
     }
 
+    /// Whether the scan in progress serves a forced reload.
+    pub fn is_forced(&self) -> bool {
+        self.answered < self.forced && self.forced <= self.scan.serves
+    }
+
     pub fn has_answered(&self, ticket: Ticket) -> bool {
         self.answered >= ticket
     }
@@ -298,8 +309,10 @@ pub(super) enum Stability {
 pub(super) enum Trigger {
     Refresh,
     Event,
+    Start,
     Manual,
     Promotion,
+    Forced,
 }
 
 impl fmt::Display for Trigger {
@@ -309,6 +322,8 @@ impl fmt::Display for Trigger {
             Self::Event => "event",
             Self::Manual => "manual",
             Self::Promotion => "promotion",
+            Self::Start => "start",
+            Self::Forced => "forced",
         })
     }
 }

@@ -3,6 +3,8 @@
 //! A request that runs a hook of an entry has that entry's turn, and no other request can take it.
 //! So the hooks of one entry never overlap.
 
+use std::sync::Arc;
+
 use super::context::Context;
 use super::entries::Entries;
 use super::entry::Entry;
@@ -117,6 +119,9 @@ impl Scope<'_> {
         let Some(error) = entry.load_error(is_late, self.context) else {
             return Ok(Flow::Wait);
         };
+        if let Some(Some(tasks)) = self.entries.update(id, self.context, start_on_copy) {
+            return Ok(Flow::Then(tasks));
+        }
         // At once, so that neither a read that ends late nor a promotion calls its hooks.
         self.entries.close(id, self.context);
         Err(error)
@@ -130,4 +135,14 @@ impl Scope<'_> {
         let id = ready.find(|id| must_help && scans.includes(*id) && !self.is_taken(*id));
         id.map_or(Flow::Wait, Flow::Serve)
     }
+}
+
+/// The first calls of an entry whose last good copy is in service while its disk hangs.
+fn start_on_copy(entry: &mut Entry, context: &mut Context) -> Option<Vec<Task>> {
+    entry.give_up_on_disk(context).then(|| {
+        let record = &entry.record;
+        let calls = record.hooks.due(&record.served, context.role, false);
+        let first_call = |(hook, _)| Task::FirstCall(Arc::clone(&record.plan), hook);
+        calls.into_iter().map(first_call).collect()
+    })
 }

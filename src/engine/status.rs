@@ -22,6 +22,8 @@ pub struct Status {
     pub successes: u64,
     /// Its own failures, counted for each store.
     pub failures: u64,
+    /// Why its last good copy is not up to date; none if it is, or if it keeps none.
+    pub last_good_error: Option<Error>,
 }
 
 /// What a reload or a promotion found for one store.

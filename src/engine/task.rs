@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use log::Level;
+
 use super::context::Context;
 use super::entries::Entries;
-use super::messages::{closed, not_read_in_time};
+use super::messages::{FORCED, closed, not_read_in_time};
 use super::protocol::{EntryId, Goal, HookId, HookKind, Plan};
 use super::schedule::{Ticket, Trigger};
 use super::status::{ReloadResult, Role};
@@ -57,6 +59,7 @@ impl Task {
             Goal::Listen(plan, hook, kind) => return vec![Self::Listen(plan, hook, kind)],
             Goal::Register(plan, hooks) => vec![Self::Open(plan, hooks)],
             Goal::Reload(plan) => vec![Self::EnsureOpen, Self::Scan(plan, Trigger::Manual)],
+            Goal::ForceReload(plan) => vec![Self::EnsureOpen, Self::Scan(plan, Trigger::Forced)],
             Goal::Demote => vec![Self::EnsureOpen, Self::ClaimRole, Self::Resign],
             Goal::Promote => vec![
                 Self::EnsureOpen,
@@ -97,7 +100,10 @@ impl Scans {
         let tickets = ids.into_iter().filter_map(|id| {
             let ticket = entries.update(id, context, |entry, context| {
                 let record = &mut entry.record;
-                record.is_loaded().then(|| {
+                entry.is_registered.then(|| {
+                    if trigger == Trigger::Forced {
+                        context.log(Level::Warn, &record.plan.label, FORCED);
+                    }
                     let ticket = record.schedule.request(trigger, context.now.instant);
                     (Arc::clone(&record.plan), ticket)
                 })

@@ -103,6 +103,12 @@ impl Generation {
         checks::incomplete_chains(&self.0.stores)
     }
 
+    /// Whether a list is in force that has vanished from this store.
+    pub(crate) fn keeps_list_of(&self, kind: StoreKind) -> bool {
+        let mut lists = self.0.revocations.entries().iter();
+        lists.any(|list| list.has_vanished && list.store == kind)
+    }
+
     /// What stands before the first load: number 0, with no stores.
     pub(crate) fn empty() -> Self {
         Self(Arc::default())

@@ -6,6 +6,6 @@ pub(crate) mod formats;
 pub(crate) mod generation;
 mod group;
 pub(crate) mod revocation;
-mod rules;
+pub(crate) mod rules;
 mod server_names;
 mod stores;

@@ -51,7 +51,7 @@ pub(crate) fn close(shared: &Shared, entry: Option<EntryId>) -> Result<()> {
     let is_untidy = |state: &mut State| {
         let queue = &state.queue;
         let has_threads = queue.workers > 0 || queue.has_timer_thread;
-        queue.unwatching > 0
+        queue.chores > 0
             || (state.targets.is_empty() && has_threads)
             || (state.engine.is_closed() && state.engine.has_driver())
     };

@@ -1,9 +1,11 @@
 //! The one lock and the threads. They perform the engine's actions, and decide nothing.
 
+mod copy_format;
 pub(crate) mod counters;
 pub(crate) mod current;
 pub(crate) mod hook;
 pub(crate) mod host;
+pub(crate) mod last_good;
 pub(crate) mod lifecycle;
 mod queue;
 mod scan;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Condvar;
 
+use super::target::Target;
 use crate::engine::protocol::EntryId;
 
 /// When no job has started for this long, the workers count as stuck and one more is added.
@@ -13,6 +14,8 @@ const STUCK_AFTER: Duration = Duration::from_millis(50);
 
 pub(super) enum Job {
     Scan(EntryId),
+    /// Writes the last good copy.
+    Save(Arc<Target>),
     /// Removes the watches of closed entries.
     Unwatch(Vec<EntryId>),
 }
@@ -20,8 +23,8 @@ pub(super) enum Job {
 pub(super) struct Queue {
     jobs: VecDeque<Job>,
     moved_at: Instant,
-    /// The `Unwatch` jobs that wait or run.
-    pub unwatching: usize,
+    /// The `Save` and `Unwatch` jobs that wait or run, which a close lets finish.
+    pub chores: usize,
     pub workers: usize,
     pub idle_workers: usize,
     pub has_job: Arc<Condvar>,
@@ -35,7 +38,7 @@ impl Queue {
         Self {
             jobs: VecDeque::new(),
             moved_at: Instant::now(),
-            unwatching: 0,
+            chores: 0,
             workers: 0,
             idle_workers: 0,
             has_job: Arc::default(),
@@ -49,7 +52,7 @@ impl Queue {
         if self.jobs.is_empty() {
             self.moved_at = Instant::now();
         }
-        self.unwatching += usize::from(matches!(job, Job::Unwatch(_)));
+        self.chores += usize::from(!matches!(job, Job::Scan(_)));
         self.jobs.push_back(job);
         self.has_job.notify_one();
         if self.jobs.len() > self.idle_workers {

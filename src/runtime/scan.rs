@@ -11,6 +11,7 @@ use super::target::{FollowedStore, Target};
 use crate::engine::protocol::{EntryId, Event, Reading, Report, Work};
 use crate::error::{Error, ErrorCode, Result};
 use crate::guard;
+use crate::material::digest::Digest;
 use crate::material::formats::Contents;
 use crate::material::generation::Loaded;
 
@@ -49,6 +50,13 @@ pub(super) fn unwatch(shared: &Shared, entries: &[EntryId]) {
     }
 }
 
+pub(super) fn save(shared: &Shared, target: &Target) {
+    if let Some(last_good) = &target.last_good {
+        let outcome = guard::internal(|| last_good.save(&target.current.get(), &target.plan));
+        shared.send(Event::Saved(target.plan.id, outcome));
+    }
+}
+
 struct Worker<'a> {
     shared: &'a Shared,
     target: Arc<Target>,
@@ -58,6 +66,7 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn perform(&mut self, work: Work) -> Report {
         match work {
+            Work::Restore => Report::Restored(self.restore()),
             Work::Read(store) => Report::Read(self.read(store)),
             Work::Parse { store, is_lenient } => Report::Parsed(self.parse(store, is_lenient)),
             Work::Check {
@@ -71,27 +80,48 @@ impl Worker<'_> {
         }
     }
 
+    fn restore(&mut self) -> Result<Option<Vec<Digest>>> {
+        let target = Arc::clone(&self.target);
+        let stores = target.plan.stores.iter().zip(&target.stores);
+        let stores = stores.map(|(plan, store)| (plan.kind, &store.source));
+        let restored = target.last_good.as_ref().map(|copy| copy.restore(stores));
+        Ok(restored.transpose()?.flatten().map(|snapshots| {
+            let numbered = snapshots.into_iter().enumerate();
+            numbered.map(|(store, it)| self.keep(store, it)).collect()
+        }))
+    }
+
     fn read(&mut self, store: usize) -> Reading {
         let plan = &self.target.plan;
-        let FollowedStore { source, parsed } = &self.target.stores[store];
         let outcomes = self.shared.watches.iter().flat_map(|watches| {
             let paths = plan.stores[store].paths.iter();
             paths.map(|path| watches.follow(plan.id, path))
         });
         let unwatched = outcomes.fold(Ok(()), Result::and).err();
 
-        let snapshot = Snapshot::take(source);
-        let digest = snapshot.digest();
-        parsed
-            .lock()
-            .take_if(|(known, _)| *known != digest || !snapshot.is_readable());
+        let snapshot = Snapshot::take(&self.target.stores[store].source);
         let files = snapshot.sightings(plan.stores[store].kind);
-        self.snapshots.insert(store, Arc::new(snapshot));
         Reading {
-            digest,
+            digest: self.keep(store, snapshot),
             files,
             unwatched,
         }
+    }
+
+    fn keep(&mut self, store: usize, snapshot: Snapshot) -> Digest {
+        let (target, snapshot) = (&self.target, Arc::new(snapshot));
+        let digest = snapshot.digest();
+        let mut parsed = target.stores[store].parsed.lock();
+        parsed.take_if(|(known, _)| *known != digest || !snapshot.is_readable());
+        if let Some(last_good) = &target.last_good {
+            last_good.on_read(
+                target.plan.stores[store].kind,
+                &snapshot,
+                &target.current.get(),
+            );
+        }
+        self.snapshots.insert(store, snapshot);
+        digest
     }
 
     fn parse(&self, store: usize, is_lenient: bool) -> Result<Loaded> {

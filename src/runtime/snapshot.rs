@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::engine::settling::Sighting;
 use crate::guard;
@@ -9,7 +10,7 @@ use crate::material::digest::Digest;
 use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind, Stored};
 use crate::runtime::source::{Origin, Part, ReadFn, Secret, StoreSource};
 use crate::sys::disk::{self, FileContent, Inode};
-use crate::{Error, Result};
+use crate::{Error, ErrorCode, Result};
 
 /// One read of each file of a store.
 pub(crate) struct Snapshot(Vec<FileRead>);
@@ -25,12 +26,55 @@ struct FileRead {
     content: Result<FileContent>,
 }
 
+/// One file of a store, as a last good copy holds it.
+pub(super) struct SavedFile<'a> {
+    pub source: usize,
+    pub part: Part,
+    /// Its name within a folder, and otherwise empty.
+    pub name: &'a [u8],
+    pub content: &'a [u8],
+}
+
 impl Snapshot {
     pub fn take(store: &StoreSource) -> Self {
+        Self::take_with(store, |_, _, path| disk::read(path))
+    }
+
+    /// The snapshot whose [`saved_files`](Self::saved_files) these are, with the same digest.
+    pub(super) fn restore(store: &StoreSource, files: &[SavedFile<'_>]) -> Self {
+        Self::take_with(store, |source, part, _| {
+            let file = files
+                .iter()
+                .find(|it| (it.source, it.part) == (source, part));
+            let lacking = || Error::new(ErrorCode::NotFound, "the copy lacks it.");
+            Ok(FileContent {
+                bytes: file.ok_or_else(lacking)?.content.to_vec().into(),
+                inode: Inode(0),
+                modified: SystemTime::UNIX_EPOCH,
+                is_mount: false,
+            })
+        })
+    }
+
+    pub(super) fn saved_files(&self) -> impl Iterator<Item = SavedFile<'_>> {
+        self.0.iter().filter_map(|file| {
+            Some(SavedFile {
+                source: file.source,
+                part: file.part,
+                name: b"",
+                content: &file.content.as_ref().ok()?.bytes,
+            })
+        })
+    }
+
+    fn take_with(
+        store: &StoreSource,
+        read: impl Fn(usize, Part, &Path) -> Result<FileContent>,
+    ) -> Self {
         let sources = store.sources().enumerate();
         let files = sources.flat_map(|(at, source)| source.own_files().map(move |file| (at, file)));
         let files = files.map(|(source, (part, path))| {
-            let content = disk::read(path);
+            let content = read(source, part, path);
             let digest = match &content {
                 Ok(content) => Digest::of([b"+", &content.bytes[..]]),
                 Err(error) => Digest::of([b"-", error.code().name().as_bytes()]),

@@ -68,6 +68,11 @@ impl State {
                 Action::Work(work) => next.work = Some(work),
                 Action::Step(step) => next.step = Some(step),
                 Action::Queue(entry) => self.queue.push(Job::Scan(entry)),
+                Action::Save(entry) => {
+                    if let Some((target, _)) = self.targets.get(&entry) {
+                        self.queue.push(Job::Save(Arc::clone(target)));
+                    }
+                }
                 Action::WakeRequests => _ = self.progress.notify_all(),
                 Action::Release(hook) => next.released.extend(self.hooks.remove(&hook)),
                 Action::Publish(entry, generation) => {

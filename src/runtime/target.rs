@@ -6,6 +6,7 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::current::Current;
+use super::last_good::LastGood;
 use super::source::StoreSource;
 use crate::engine::protocol::Plan;
 use crate::engine::status::Status;
@@ -18,6 +19,7 @@ pub(crate) struct Target {
     /// In the order of the plan's stores.
     pub stores: Vec<FollowedStore>,
     pub current: Current,
+    pub last_good: Option<LastGood>,
     pub status_at_close: OnceCell<Status>,
 }
 
@@ -28,7 +30,7 @@ pub(crate) struct FollowedStore {
 }
 
 impl Target {
-    pub fn new(plan: Plan, sources: Vec<StoreSource>) -> Self {
+    pub fn new(plan: Plan, sources: Vec<StoreSource>, last_good: Option<LastGood>) -> Self {
         let stores = sources.into_iter().map(|source| FollowedStore {
             source,
             parsed: Mutex::new(None),
@@ -37,6 +39,7 @@ impl Target {
             plan: Arc::new(plan),
             stores: stores.collect(),
             current: Current::new(),
+            last_good,
             status_at_close: OnceCell::new(),
         }
     }

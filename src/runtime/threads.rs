@@ -8,7 +8,7 @@ use std::time::Instant;
 use parking_lot::MutexGuard;
 
 use super::queue::{Job, Queue};
-use super::scan::{scan, unwatch};
+use super::scan::{save, scan, unwatch};
 use super::shared::Shared;
 use crate::engine::protocol::{Event, Report};
 use crate::error::Result;
@@ -69,7 +69,12 @@ fn work(shared: &Shared) {
             }),
             Some(Job::Unwatch(entries)) => {
                 MutexGuard::unlocked(&mut state, || unwatch(shared, &entries));
-                state.queue.unwatching -= 1;
+                state.queue.chores -= 1;
+                shared.progress.notify_all();
+            }
+            Some(Job::Save(target)) => {
+                MutexGuard::unlocked(&mut state, move || save(shared, &target));
+                state.queue.chores -= 1;
                 shared.progress.notify_all();
             }
             None if state.targets.is_empty() || state.queue.idle_workers >= RESTING_WORKERS => {

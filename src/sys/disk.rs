@@ -79,7 +79,7 @@ fn admit(metadata: &Metadata) -> Result<u64> {
     admit_length(metadata.len())
 }
 
-fn admit_length(length: u64) -> Result<u64> {
+pub(crate) fn admit_length(length: u64) -> Result<u64> {
     if length > MAX_BYTES {
         let message = format!(
             "it is larger than the limit of {MAX_MEBIBYTES} MiB. \

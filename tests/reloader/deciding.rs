@@ -325,3 +325,33 @@ fn a_bundle_may_have_no_store() {
     assert!(bundle.current().number() == 1 && !bundle.current().has(StoreKind::KeyStore));
     assert_eq!(codes(bundle.reload()), []);
 }
+
+#[test]
+fn a_forced_reload_drops_a_vanished_list_and_still_refuses_a_bad_file() {
+    let stage = Stage::without_events();
+    let other = crate::support::pki::Authority::new("Other");
+    let until = std::time::SystemTime::now() + crate::support::pki::DAY;
+    let list = stage.ca.revoke(&[], until);
+    let path = stage.put("lists", list.clone() + &other.revoke(&[], until));
+    let bundle = stage.reloader.bundle("test");
+    let bundle = bundle.trust_store(Store::at(stage.put("trust", stage.ca.pem() + &other.pem())));
+    let bundle = bundle.revocation_list(Store::at(&path)).register().unwrap();
+    let in_force = || bundle.current().revocation_lists().len();
+
+    replace(&path, list);
+    assert_eq!((codes(bundle.reload()), in_force()), (vec![None, None], 2));
+    for _ in 0..2 {
+        assert_eq!(
+            (codes(bundle.force_reload()), in_force()),
+            (vec![None, None], 1)
+        );
+        assert_eq!(bundle.status().generation, 3);
+    }
+    assert_eq!(stage.logged(Level::Warn, "forced reload lifts").len(), 2);
+
+    replace(&path, "junk");
+    assert_eq!(
+        codes(stage.reloader.force_reload()),
+        [None, Some(ErrorCode::Malformed)]
+    );
+}

@@ -6,6 +6,7 @@ mod support;
 mod callbacks;
 mod deciding;
 mod faults;
+mod last_good;
 mod lifecycle;
 mod paths;
 mod random_operations;

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::engine::protocol::{Plan, Reading, Report, StorePlan, Work};
 use crate::engine::settling::Sighting;
-use crate::error::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode, Result};
 use crate::material::checks::Refusal;
 use crate::material::digest::Digest;
 use crate::material::formats::{Contents, StoreKind};
@@ -37,17 +37,22 @@ pub struct File {
     pub shows_when_incomplete: bool,
     /// How many milliseconds a read takes.
     pub read_takes: u64,
+    pub copy: Option<Content>,
+    /// How many more writes of the copy fail.
+    pub failed_saves: u32,
 
     pub scans: Vec<u64>,
     pub served: Vec<(u64, Content)>,
     pub failures: Vec<u64>,
     pub generation: Generation,
+    /// The request that registers it.
+    pub registration: u64,
     read: Content,
     candidates: HashMap<u64, Content>,
 }
 
 impl File {
-    pub fn new(id: u64) -> Self {
+    pub fn new(id: u64, keeps_copies: bool) -> Self {
         let store = StorePlan {
             kind: StoreKind::File,
             label: "store".to_owned(),
@@ -60,7 +65,8 @@ impl File {
                 name: id.to_string(),
                 label: format!("file {id}"),
                 stores: vec![store],
-                first_rules: Rules::Start,
+                rules: Rules::Start,
+                keeps_copies,
             }),
             on_disk: Content::Good(0),
             inode: Inode(1),
@@ -68,10 +74,13 @@ impl File {
             is_watched: true,
             shows_when_incomplete: false,
             read_takes: 0,
+            copy: None,
+            failed_saves: 0,
             scans: Vec::new(),
             served: Vec::new(),
             failures: Vec::new(),
             generation: Generation::empty(),
+            registration: 0,
             read: Content::Missing,
             candidates: HashMap::new(),
         }
@@ -92,6 +101,10 @@ impl File {
     /// Does a worker's work at `time`.
     pub fn work(&mut self, work: Work, time: u64) -> Report {
         match (work, self.read) {
+            (Work::Restore, _) => {
+                self.read = self.copy.unwrap_or(Content::Missing);
+                Report::Restored(Ok(self.copy.map(|_| vec![self.digest()])))
+            }
             (Work::Read(_), _) => {
                 self.scans.push(time);
                 self.read = self.on_disk;
@@ -126,6 +139,15 @@ impl File {
                 Report::Checked(checked)
             }
         }
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        if self.failed_saves > 0 {
+            self.failed_saves -= 1;
+            return Err(Error::new(ErrorCode::Unavailable, "the disk is full."));
+        }
+        self.copy = Some(self.in_service());
+        Ok(())
     }
 
     fn digest(&self) -> Digest {

@@ -126,7 +126,9 @@ fn run(
 /// What a host does, from any of its threads, to any of its files.
 #[derive(Clone, Copy, Debug)]
 enum Use {
-    Register,
+    Register {
+        copy: Option<Content>,
+    },
     Rename {
         good: bool,
     },
@@ -150,8 +152,10 @@ enum Use {
 /// Uses, each with a number that picks its file or hook, and the pause after it.
 fn uses() -> impl Strategy<Value = Vec<(Use, usize, u64)>> {
     let duration = || prop_oneof![1..50u64, 1..2_000u64, Just(TIMEOUT + 1)];
+    let copies = [Content::Good(0), Content::Good(u32::MAX), Content::Bad(0)];
+    let copy = prop::option::of(prop::sample::select(copies.to_vec()));
     let any_use = prop_oneof![
-        10 => Just(Use::Register),
+        10 => copy.prop_map(|copy| Use::Register { copy }),
         30 => prop::bool::weighted(0.8).prop_map(|good| Use::Rename { good }),
         5 => duration().prop_map(Use::SlowReads),
         10 => any::<bool>().prop_map(|all| Use::Reload { all }),
@@ -181,9 +185,13 @@ fn apply(world: &mut World, uses: Vec<(Use, usize, u64)>) {
         world.at = pick % world.files.len();
         let hooks = &world.host.hooks;
         let hook = *hooks.keys().nth(pick % hooks.len()).unwrap();
-        let plan = world.file().plan.clone();
+        let (plan, registration) = (world.file().plan.clone(), world.file().registration);
         match what {
-            Use::Register => _ = world.register(&kinds),
+            Use::Register { copy } => {
+                world.keeps_copies = pick % 4 > 0;
+                world.register(&kinds);
+                world.file().copy = copy;
+            }
             Use::Rename { good: true } => world.rename(Content::Good(version)),
             Use::Rename { good: false } => world.rename(Content::Bad(version)),
             Use::SlowReads(takes) => world.file().read_takes = takes,
@@ -191,7 +199,11 @@ fn apply(world: &mut World, uses: Vec<(Use, usize, u64)>) {
             Use::Promote => _ = world.begin(Goal::Promote),
             Use::Demote => _ = world.begin(Goal::Demote),
             // Until then, nobody has a handle to add one to.
-            Use::Listen(_) if world.file().generation.number() == 0 => {}
+            Use::Listen(_)
+                if !world
+                    .answers
+                    .get(&registration)
+                    .is_some_and(|it| it.1.is_ok()) => {}
             Use::Listen(kind) => {
                 let hook = world.new_hook(Some(kind));
                 world.begin(Goal::Listen(plan, hook, kind));
@@ -234,6 +246,7 @@ fn recover(world: &mut World) -> Result<(), TestCaseError> {
         let is_good = matches!(file.on_disk, Content::Good(_));
         prop_assert_eq!(status.in_sync, is_good);
         prop_assert_eq!(file.in_service() == file.on_disk, is_good);
+        prop_assert!(!file.plan.keeps_copies || file.copy == Some(file.in_service()));
         for (_, kind, hook) in hooks {
             let is_held_back = kind == PRIMARY_ONLY && world.engine.role() == Role::Standby;
             let is_owed = kind != HookKind::Validator && !is_held_back;

@@ -1,6 +1,6 @@
 //! Installing, turns, roles and closing, at exact times.
 
-use super::file::Content::{Bad, Good};
+use super::file::Content::{self, Bad, Good};
 use super::host::{INSTALLER, LISTENER, PRIMARY_ONLY};
 use super::world::{TIMEOUT, World};
 use crate::engine::protocol::{Event, Goal, HookId, HookKind, RequestId};
@@ -227,4 +227,62 @@ fn a_failed_registration_leaves_no_hook_and_counts_nothing() {
     assert!(hooks.iter().all(|hook| world.host.hooks[hook].is_released));
     assert_eq!(world.file().scans, [0]);
     assert_eq!(world.file().failures, [0; 0]);
+}
+
+/// A world that is about to start on this copy and this file, with a listener.
+fn restart(copy: Content, on_disk: Content) -> (World, RequestId, HookId) {
+    let mut world = World::new();
+    world.keeps_copies = true;
+    let (request, hooks) = world.register(&[INSTALLER, LISTENER]);
+    world.file().copy = Some(copy);
+    world.put(on_disk);
+    (world, request, hooks[1])
+}
+
+#[test]
+fn no_listener_hears_of_a_copy_that_the_disk_replaces() {
+    let (mut world, _, listener) = restart(Good(1), Good(2));
+    world.pass(0);
+    assert_eq!(world.hook(listener).calls, [0]);
+    let served = world.file().generation.id();
+    assert_eq!(world.hook(listener).has, served);
+    assert_eq!(world.file().copy, Some(Good(2)));
+    assert!(world.status().in_sync);
+}
+
+#[test]
+fn a_start_on_a_bad_file_serves_the_copy_and_counts_at_once() {
+    let (mut world, request, listener) = restart(Good(1), Bad(2));
+    world.pass(900_000);
+    assert_eq!(answer(&world, request), (0, None));
+    assert_eq!(world.hook(listener).calls, [0]);
+    assert_eq!(world.file().served, [(0, Good(1))]);
+    assert_eq!(world.file().failures, [0]);
+    assert!(!world.status().in_sync);
+}
+
+#[test]
+fn a_start_on_a_hung_disk_serves_the_copy_after_the_timeout() {
+    let (mut world, request, listener) = restart(Good(1), Good(2));
+    world.file().read_takes = 2 * TIMEOUT;
+    world.pass(2 * TIMEOUT);
+    assert_eq!(answer(&world, request), (TIMEOUT, None));
+    assert_eq!(world.hook(listener).calls, [TIMEOUT, 2 * TIMEOUT]);
+    assert_eq!(world.file().failures, [TIMEOUT]);
+    assert_eq!(world.file().in_service(), Good(2));
+}
+
+#[test]
+fn a_copy_that_cannot_be_written_warns_once_and_is_tried_at_each_refresh() {
+    let (mut world, ..) = restart(Good(1), Good(1));
+    world.pass(0);
+    world.file().failed_saves = 3;
+    world.rename(Good(2));
+    world.pass(599_999);
+    assert!(world.status().in_sync && world.status().last_good_error.is_some());
+    world.pass(1);
+    assert_eq!(world.status().last_good_error, None);
+    assert_eq!(world.file().copy, Some(Good(2)));
+    let warnings = world.host.log.iter().filter(|it| it.contains("is full"));
+    assert_eq!(warnings.count(), 1);
 }

@@ -24,6 +24,8 @@ pub struct World {
     /// The file that the operations are on.
     pub at: usize,
     pub has_events: bool,
+    /// Whether the files that are registered from now on keep a last good copy.
+    pub keeps_copies: bool,
     /// Whether anybody runs the driver.
     pub is_driven: bool,
     /// Milliseconds since the start.
@@ -62,6 +64,7 @@ impl World {
             files: Vec::new(),
             at: 0,
             has_events: true,
+            keeps_copies: false,
             is_driven: true,
             time: 0,
             answers: BTreeMap::new(),
@@ -94,11 +97,13 @@ impl World {
     /// Begins to register another file, which the operations are then on.
     pub fn register(&mut self, kinds: &[HookKind]) -> (RequestId, Vec<HookId>) {
         self.at = self.files.len();
-        self.files.push(File::new(self.at as u64));
+        self.files
+            .push(File::new(self.at as u64, self.keeps_copies));
         let ids: Vec<_> = kinds.iter().map(|it| self.new_hook(Some(*it))).collect();
         let hooks = ids.iter().copied().zip(kinds.iter().copied()).collect();
         let plan = self.file().plan.clone();
-        (self.begin(Goal::Register(plan, hooks)), ids)
+        self.file().registration = self.begin(Goal::Register(plan, hooks));
+        (self.file().registration, ids)
     }
 
     /// Makes a hook for the file, or with no kind a role hook. The engine does not know it yet.
@@ -248,6 +253,10 @@ impl World {
         let time = self.time;
         match action {
             Action::Queue(entry) => self.after(0, Event::Worker(entry, Report::Started)),
+            Action::Save(entry) => {
+                let outcome = self.files[entry as usize].save();
+                self.after(0, Event::Saved(entry, outcome));
+            }
             Action::Work(work) => {
                 let file = &mut self.files[sender as usize];
                 let takes = file.read_takes * u64::from(matches!(work, Work::Read(_)));
@@ -302,8 +311,12 @@ impl World {
             }
             Promise::Promoted => {
                 assert_eq!(role, Role::Primary);
-                let is_loaded = |file: &&File| file.served.first().is_some_and(|it| it.0 < began);
-                for file in self.files.iter().filter(is_loaded) {
+                let is_registered = |file: &&File| {
+                    self.answers
+                        .get(&file.registration)
+                        .is_some_and(|it| it.0 < began)
+                };
+                for file in self.files.iter().filter(is_registered) {
                     for (id, kind, hook) in host.hooks_of(file.plan.id) {
                         let is_called = hook.calls.last().is_some_and(|time| *time >= began);
                         let is_owed = kind == PRIMARY_ONLY && !hook.is_late;

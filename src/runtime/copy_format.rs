@@ -1,0 +1,69 @@
+//! The bytes of a last good copy. Users keep these files, so a format never changes once released.
+//!
+//! Format 1 is the header line, any number of records, and the SHA-256 hash of all that. A record
+//! is three fields, each after its length as four big-endian bytes: the place, the name, the content.
+
+use zeroize::Zeroizing;
+
+use crate::material::digest::Digest;
+
+const HEADER: &[u8] = b"storewatch last good copy, format 1\n";
+const HEADER_OF_ANY_FORMAT: &[u8] = b"storewatch last good copy, format ";
+const HASH_LENGTH: usize = 32;
+
+/// One file of a bundle.
+pub(super) struct Record<'a> {
+    /// The store, the number of its source and the part, as in `key_store/0/password`.
+    pub place: &'a [u8],
+    /// The file's name within a folder, and otherwise empty.
+    pub name: &'a [u8],
+    pub content: &'a [u8],
+}
+
+pub(super) fn encode(records: &[Record<'_>]) -> Zeroizing<Vec<u8>> {
+    let fields = records
+        .iter()
+        .flat_map(|it| [it.place, it.name, it.content]);
+    let length: usize = fields.clone().map(|field| 4 + field.len()).sum();
+    // Room for all of it at once, because a buffer that grows leaves unwiped copies behind.
+    let mut bytes = Zeroizing::new(Vec::with_capacity(HEADER.len() + length + HASH_LENGTH));
+    bytes.extend(HEADER);
+    for field in fields {
+        let length = u32::try_from(field.len()).expect("files are limited to far less");
+        bytes.extend(length.to_be_bytes());
+        bytes.extend(field);
+    }
+    let hash = Digest::of([&bytes[..]]);
+    bytes.extend(hash.as_bytes());
+    bytes
+}
+
+/// The error says what is wrong with the file.
+pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Record<'_>>, &'static str> {
+    const DAMAGED: &str = "it is damaged";
+    let (hashed, hash) = bytes.split_last_chunk::<HASH_LENGTH>().ok_or(DAMAGED)?;
+    let Some(mut rest) = hashed.strip_prefix(HEADER) else {
+        return Err(match bytes.starts_with(HEADER_OF_ANY_FORMAT) {
+            true => "it is in a format that only a later storewatch reads",
+            false => DAMAGED,
+        });
+    };
+    if Digest::of([hashed]).as_bytes() != hash {
+        return Err(DAMAGED);
+    }
+    let mut records = Vec::new();
+    while !rest.is_empty() {
+        records.push(Record {
+            place: field(&mut rest).ok_or(DAMAGED)?,
+            name: field(&mut rest).ok_or(DAMAGED)?,
+            content: field(&mut rest).ok_or(DAMAGED)?,
+        });
+    }
+    Ok(records)
+}
+
+fn field<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let (length, after) = rest.split_first_chunk()?;
+    *rest = after;
+    rest.split_off(..u32::from_be_bytes(*length) as usize)
+}

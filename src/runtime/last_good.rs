@@ -1,0 +1,167 @@
+//! Writes the files of the generation in service to the last good copy, and reads them back.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::copy_format::{self, Record};
+use super::snapshot::{SavedFile, Snapshot};
+use super::source::{Part, StoreSource};
+use crate::engine::protocol::Plan;
+use crate::error::{Error, ErrorCode, Result};
+use crate::material::digest::Digest;
+use crate::material::formats::StoreKind;
+use crate::material::generation::Generation;
+use crate::sys::{disk, private_file};
+
+pub(crate) struct LastGood {
+    folder: PathBuf,
+    name: String,
+    /// For each store, what is in service and what was last read.
+    snapshots: Mutex<Vec<(StoreKind, Digest, Arc<Snapshot>)>>,
+    /// The id of the generation that this process last wrote.
+    saved: Mutex<u64>,
+}
+
+impl LastGood {
+    /// A copy belongs to one name with one set of paths, so that it never overrules a new config.
+    pub fn new(folder: PathBuf, plan: &Plan, sources: &[StoreSource]) -> Self {
+        let mut identity = vec![plan.name.clone().into_bytes()];
+        for (store, sources) in plan.stores.iter().zip(sources) {
+            for (index, source) in sources.sources().enumerate() {
+                identity.push(source.alias.clone().unwrap_or_default().into_bytes());
+                for (part, path) in source.own_files() {
+                    identity.push(place(store.kind, index, part).into_bytes());
+                    identity.push(path.as_os_str().as_encoded_bytes().to_vec());
+                }
+            }
+        }
+        let hash = Digest::of([&identity.join(&0)[..]]);
+        let hash = hash.as_bytes().first_chunk().copied().unwrap_or_default();
+        let readable = plan
+            .name
+            .replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        Self {
+            folder,
+            // With this ending it is no part of a store, should the folder be one.
+            name: format!("{readable:.40}-{:016x}.bak", u64::from_be_bytes(hash)),
+            snapshots: Mutex::default(),
+            saved: Mutex::default(),
+        }
+    }
+
+    /// Keeps what was read for as long as it is, or may come to be, in service.
+    pub fn on_read(&self, kind: StoreKind, snapshot: &Arc<Snapshot>, served: &Generation) {
+        let digest = snapshot.digest();
+        let served = served.loaded(kind).map(|loaded| loaded.digest);
+        let mut snapshots = self.snapshots.lock();
+        snapshots
+            .retain(|(other, old, _)| *other != kind || (Some(*old) == served && *old != digest));
+        snapshots.push((kind, digest, Arc::clone(snapshot)));
+    }
+
+    pub fn save(&self, generation: &Generation, plan: &Plan) -> Result<()> {
+        let path = self.folder.join(&self.name);
+        if *self.saved.lock() == generation.id() && path.exists() {
+            return Ok(());
+        }
+        // One is missing only when a later generation is in service, whose own write follows.
+        let Some(snapshots) = self.snapshots_of(generation, plan) else {
+            return Ok(());
+        };
+        let files = snapshots.iter().flat_map(|(kind, snapshot)| {
+            let files = snapshot.saved_files();
+            files.map(|file| (place(*kind, file.source, file.part), file))
+        });
+        let files: Vec<_> = files.collect();
+        let records = files.iter().map(|(place, file)| Record {
+            place: place.as_bytes(),
+            name: file.name,
+            content: file.content,
+        });
+        let bytes = copy_format::encode(&records.collect::<Vec<_>>());
+
+        let unsaved = |error: Error| {
+            error.about(format_args!(
+                "its last good copy {} is not written",
+                path.display()
+            ))
+        };
+        disk::admit_length(bytes.len() as u64).map_err(unsaved)?;
+        private_file::replace(&self.folder, &self.name, &bytes).map_err(|cause| {
+            let message = format!(
+                "{cause}. Make room there, and let this process's user write to the folder."
+            );
+            unsaved(Error::new(ErrorCode::Unavailable, message))
+        })?;
+        *self.saved.lock() = generation.id();
+        Ok(())
+    }
+
+    /// A snapshot for each store; none if there is no copy.
+    pub fn restore<'a>(
+        &self,
+        stores: impl Iterator<Item = (StoreKind, &'a StoreSource)>,
+    ) -> Result<Option<Vec<Snapshot>>> {
+        let path = self.folder.join(&self.name);
+        let unusable = |cause: &str| {
+            let message = format!("{}: {cause}. It is replaced by a new copy.", path.display());
+            Error::new(ErrorCode::Malformed, message)
+        };
+        let bytes = match disk::read(&path) {
+            Err(error) if error.code() == ErrorCode::NotFound => return Ok(None),
+            read => read.map_err(|error| error.about(path.display()))?.bytes,
+        };
+        // Whoever could plant a copy could choose whom this process trusts.
+        if private_file::is_foreign(&path) {
+            return Err(unusable("it belongs to another user"));
+        }
+        let records = copy_format::decode(&bytes).map_err(unusable)?;
+
+        let snapshots = stores.map(|(kind, store)| {
+            let parts = store.sources().enumerate().flat_map(|(source, it)| {
+                it.own_files()
+                    .map(move |(part, _)| (source, part, place(kind, source, part)))
+            });
+            let files = parts.flat_map(|(source, part, place)| {
+                let records = records
+                    .iter()
+                    .filter(move |it| it.place == place.as_bytes());
+                records.map(move |&Record { name, content, .. }| SavedFile {
+                    source,
+                    part,
+                    name,
+                    content,
+                })
+            });
+            Snapshot::restore(store, &files.collect::<Vec<_>>())
+        });
+        Ok(Some(snapshots.collect()))
+    }
+
+    fn snapshots_of(
+        &self,
+        generation: &Generation,
+        plan: &Plan,
+    ) -> Option<Vec<(StoreKind, Arc<Snapshot>)>> {
+        let snapshots = self.snapshots.lock();
+        let found = plan.stores.iter().map(|store| {
+            let wanted = (store.kind, generation.loaded(store.kind)?.digest);
+            let (.., snapshot) = snapshots.iter().find(|it| (it.0, it.1) == wanted)?;
+            Some((store.kind, Arc::clone(snapshot)))
+        });
+        found.collect()
+    }
+}
+
+/// These words are in users' copies, and in the hash that names them.
+fn place(kind: StoreKind, source: usize, part: Part) -> String {
+    let part = match part {
+        Part::Store => "store",
+        Part::Key => "key",
+        Part::Password => "password",
+        Part::KeyPassword => "key_password",
+    };
+    format!("{}/{source}/{part}", kind.name())
+}
