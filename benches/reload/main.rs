@@ -3,13 +3,15 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod folder;
 mod idle;
 mod pem;
 mod rotation;
 mod scale;
 mod table;
 
-const PARTS: [(&str, fn()); 3] = [
+const PARTS: [(&str, fn()); 4] = [
+    ("folder", folder::run),
     ("pem", pem::run),
     ("idle", idle::run),
     ("scale", scale::run),

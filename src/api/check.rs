@@ -26,12 +26,12 @@ pub fn check(
     ] {
         let Some(Store(store)) = store else { continue };
         store.refuse_key_text(kind)?;
-        let snapshot = Snapshot::take(&store);
+        let snapshot = Snapshot::take(kind, &store);
         loaded.push(Loaded::new(
             kind,
             store.label(kind),
             snapshot.digest(),
-            snapshot.parse(kind, &store),
+            snapshot.parse(&store),
         )?);
     }
     let all: Vec<_> = loaded.iter().collect();

@@ -7,6 +7,7 @@ mod context;
 mod copies;
 mod entries;
 mod entry;
+mod files;
 mod hooks;
 pub(crate) mod machine;
 pub(crate) mod messages;

@@ -5,13 +5,13 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
 
+use super::files::Files;
 use super::protocol::StorePlan;
 use super::retry::Retry;
-use super::settling::{Settling, Sighting};
+use super::settling::Sighting;
 use crate::error::Error;
 use crate::material::digest::Digest;
 use crate::sys::watch::Change;
@@ -42,7 +42,7 @@ pub(super) struct Schedule {
 
 #[derive(Default)]
 struct StoreState {
-    files: HashMap<Arc<Path>, Settling>,
+    files: Files,
     differs: bool,
     wait: Option<Wait>,
     is_unsettled: bool,
@@ -69,9 +69,8 @@ struct Scan {
 impl Schedule {
     /// A schedule whose first scan is due.
     pub fn new(stores: &[StorePlan], now: Instant) -> Self {
-        let file = |path| (Arc::clone(path), Settling::default());
         let stores = stores.iter().map(|store| StoreState {
-            files: store.paths.iter().map(file).collect(),
+            files: Files::new(&store.paths),
             differs: true,
             ..StoreState::default()
         });
@@ -97,9 +96,8 @@ impl Schedule {
     }
 
     pub fn on_event(&mut self, path: &Path, change: Change, now: Instant) {
-        let stores = self.stores.iter_mut();
-        for file in stores.filter_map(|store| store.files.get_mut(path)) {
-            file.on_event(change);
+        for store in &mut self.stores {
+            store.files.on_event(path, change);
         }
         self.prompt(Trigger::Event, now);
     }
@@ -139,9 +137,9 @@ impl Schedule {
         };
         self.prompted_at = None;
         self.follow_up_at = None;
-        let stores = self.stores.iter_mut();
-        let files = stores.flat_map(|store| store.files.values_mut());
-        files.for_each(Settling::begin_scan);
+        for store in &mut self.stores {
+            store.files.begin_scan();
+        }
         is_refresh || self.requested > self.attempted
     }
 
@@ -154,11 +152,7 @@ impl Schedule {
         now: Instant,
     ) -> Stability {
         let store = &mut self.stores[store];
-        let again_at = files.iter().filter_map(|seen| {
-            let file = store.files.entry(Arc::clone(&seen.path)).or_default();
-            file.on_read(seen, self.scan.started, now)
-        });
-        let again_at = again_at.min();
+        let again_at = store.files.on_read(files, self.scan.started, now);
         store.differs = differs;
         store.wait = again_at.map(|until| match store.wait.take() {
             Some(wait) => Wait {

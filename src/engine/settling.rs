@@ -20,6 +20,8 @@ const QUIET_WHILE_OPEN: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug)]
 pub(crate) struct Sighting {
     pub path: Arc<Path>,
+    /// It was found in a folder that the store names.
+    pub is_member: bool,
     pub digest: Digest,
     pub inode: Option<Inode>,
     pub modified: Option<SystemTime>,
@@ -27,6 +29,21 @@ pub(crate) struct Sighting {
     pub needs_settling: bool,
     /// It is empty, and no parser would refuse it for that.
     pub is_blank: bool,
+}
+
+impl Sighting {
+    /// A file that its folder does not hold, or holds and passes over.
+    pub fn absent_member(path: Arc<Path>) -> Self {
+        Self {
+            path,
+            is_member: true,
+            digest: Digest::default(),
+            inode: None,
+            modified: None,
+            needs_settling: true,
+            is_blank: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -42,6 +59,23 @@ pub(super) struct Settling {
 }
 
 impl Settling {
+    pub fn of_absent_member() -> Self {
+        Self {
+            settled: Some(Digest::default()),
+            ..Self::default()
+        }
+    }
+
+    /// When a finished file or folder took this path, if that was just before this scan.
+    pub fn swapped_at(&self) -> Option<SystemTime> {
+        self.swap_before_this_scan
+    }
+
+    /// Whether nothing is waited for, and nothing has been heard since the scan began.
+    pub fn is_at_rest(&self) -> bool {
+        self.waiting.is_none() && !self.written_during_scan && self.swap_before_next_scan.is_none()
+    }
+
     pub fn on_event(&mut self, change: Change) {
         match change {
             Change::Touched | Change::Unknown => return,
@@ -67,16 +101,21 @@ impl Settling {
     }
 
     /// Takes a read made between `started` and `now`. Gives the time to read again, if it must be.
-    pub fn on_read(&mut self, seen: &Sighting, started: Instant, now: Instant) -> Option<Instant> {
+    pub fn on_read(
+        &mut self,
+        seen: &Sighting,
+        folder_swapped_at: Option<SystemTime>,
+        started: Instant,
+        now: Instant,
+    ) -> Option<Instant> {
         if !self.written_during_scan {
             // The close of a replaced file is never heard, and its inode number will be used again.
             self.creator.take_if(|inode| seen.inode != Some(*inode));
             self.writer.take_if(|inode| seen.inode != Some(*inode));
         }
         let is_open = seen.inode.is_some() && [self.creator, self.writer].contains(&seen.inode);
-        let swapped_in = self
-            .swap_before_this_scan
-            .is_some_and(|at| seen.modified <= Some(at));
+        let swapped_at = self.swapped_at().max(folder_swapped_at);
+        let swapped_in = swapped_at.is_some_and(|at| seen.modified <= Some(at));
         // The first read has nothing to fall back on, so it waits for nothing.
         let is_new = self.settled.is_some_and(|settled| settled != seen.digest);
 

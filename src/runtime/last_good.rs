@@ -135,7 +135,7 @@ impl LastGood {
                     content,
                 })
             });
-            Snapshot::restore(store, &files.collect::<Vec<_>>())
+            Snapshot::restore(kind, store, &files.collect::<Vec<_>>())
         });
         Ok(Some(snapshots.collect()))
     }

@@ -8,6 +8,7 @@ pub(crate) mod host;
 pub(crate) mod last_good;
 pub(crate) mod lifecycle;
 mod queue;
+mod reading;
 mod scan;
 pub(crate) mod shared;
 pub(crate) mod snapshot;

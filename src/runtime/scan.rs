@@ -99,8 +99,8 @@ impl Worker<'_> {
         });
         let unwatched = outcomes.fold(Ok(()), Result::and).err();
 
-        let snapshot = Snapshot::take(&self.target.stores[store].source);
-        let files = snapshot.sightings(plan.stores[store].kind);
+        let snapshot = Snapshot::take(plan.stores[store].kind, &self.target.stores[store].source);
+        let files = snapshot.sightings();
         Reading {
             digest: self.keep(store, snapshot),
             files,
@@ -126,8 +126,8 @@ impl Worker<'_> {
 
     fn parse(&self, store: usize, is_lenient: bool) -> Result<Loaded> {
         let is_unsupported = |error: &Error| error.code() == ErrorCode::Unsupported;
-        let reader = self.target.stores[store].source.host_reader.as_ref();
-        let Some(reader) = reader.filter(|_| self.snapshots[&store].is_readable()) else {
+        let source = &self.target.stores[store].source;
+        let Some(reader) = self.snapshots[&store].host_reader(source) else {
             return self.parse_in_core(store);
         };
         let core_error = match (!reader.always).then(|| self.parse_in_core(store)) {
@@ -154,12 +154,12 @@ impl Worker<'_> {
 
     fn parse_in_core(&self, store: usize) -> Result<Loaded> {
         let FollowedStore { source, parsed } = &self.target.stores[store];
-        let (snapshot, kind) = (&self.snapshots[&store], self.target.plan.stores[store].kind);
+        let snapshot = &self.snapshots[&store];
         let mut parsed = parsed.lock();
         let parse = || {
             (
                 snapshot.digest(),
-                self.loaded(store, snapshot.parse(kind, source)),
+                self.loaded(store, snapshot.parse(source)),
             )
         };
         parsed.get_or_insert_with(parse).1.clone()
@@ -173,12 +173,9 @@ impl Worker<'_> {
             Arc::clone(&self.target),
             Arc::clone(&self.snapshots[&store]),
         );
-        let HostReader {
-            read, lend_thread, ..
-        } = reader.clone();
+        let lend_thread = Arc::clone(&reader.lend_thread);
         let errand = Box::new(move || {
-            let (kind, source) = (target.plan.stores[store].kind, &target.stores[store].source);
-            let _ = sender.send(snapshot.parse_with(&*read, kind, source));
+            let _ = sender.send(snapshot.parse_in_host(&target.stores[store].source));
         });
 
         let id = self.target.plan.id;

@@ -1,213 +1,179 @@
 //! The bytes of one store at one moment. What is checked and served comes from here alone.
 
-use std::path::Path;
-use std::sync::Arc;
-use std::time::SystemTime;
-
+use super::reading::PathReading;
+use super::source::{HostReader, Origin, Part, Secret, StoreSource};
 use crate::engine::settling::Sighting;
-use crate::guard;
 use crate::material::digest::Digest;
 use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind, Stored};
-use crate::runtime::source::{Origin, Part, ReadFn, Secret, StoreSource};
-use crate::sys::disk::{self, FileContent, Inode};
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result, guard};
 
-/// One read of each file of a store.
-pub(crate) struct Snapshot(Vec<FileRead>);
-
-struct FileRead {
-    /// The place of its source in the store.
-    source: usize,
-    part: Part,
-    path: Arc<Path>,
-    name: String,
-    digest: Digest,
-    inode: Option<Inode>,
-    content: Result<FileContent>,
+/// One read of each path of a store, for each of its sources in turn.
+pub(crate) struct Snapshot {
+    kind: StoreKind,
+    sources: Vec<Vec<PathReading>>,
 }
 
 /// One file of a store, as a last good copy holds it.
 pub(super) struct SavedFile<'a> {
     pub source: usize,
     pub part: Part,
-    /// Its name within a folder, and otherwise empty.
+    /// Its name within a folder, `.` for the folder itself, and otherwise empty.
     pub name: &'a [u8],
     pub content: &'a [u8],
 }
 
 impl Snapshot {
-    pub fn take(store: &StoreSource) -> Self {
-        Self::take_with(store, |_, _, path| disk::read(path))
+    pub fn take(kind: StoreKind, store: &StoreSource) -> Self {
+        let read = |source: &StoreSource| {
+            let paths = source.own_files();
+            let readings = paths.map(|(part, path)| PathReading::take(kind, source, part, path));
+            readings.collect()
+        };
+        let sources = store.sources().map(read).collect();
+        Self { kind, sources }
     }
 
-    /// The snapshot whose [`saved_files`](Self::saved_files) these are, with the same digest.
-    pub(super) fn restore(store: &StoreSource, files: &[SavedFile<'_>]) -> Self {
-        Self::take_with(store, |source, part, _| {
-            let file = files
-                .iter()
-                .find(|it| (it.source, it.part) == (source, part));
-            let lacking = || Error::new(ErrorCode::NotFound, "the copy lacks it.");
-            Ok(FileContent {
-                bytes: file.ok_or_else(lacking)?.content.to_vec().into(),
-                inode: Inode(0),
-                modified: SystemTime::UNIX_EPOCH,
-                is_mount: false,
-            })
-        })
+    /// The snapshot whose [`saved_files`](Self::saved_files) these are. It has the same digest,
+    /// unless a provider reads the store, for which the modification time counts too.
+    pub(super) fn restore(kind: StoreKind, store: &StoreSource, files: &[SavedFile<'_>]) -> Self {
+        let restore = |(at, source): (usize, &StoreSource)| {
+            let readings = source.own_files().map(|(part, path)| {
+                let own = files.iter().filter(|it| (it.source, it.part) == (at, part));
+                PathReading::restore(part, path, own.map(|it| (it.name, it.content)))
+            });
+            readings.collect()
+        };
+        let sources = store.sources().enumerate().map(restore).collect();
+        Self { kind, sources }
     }
 
     pub(super) fn saved_files(&self) -> impl Iterator<Item = SavedFile<'_>> {
-        self.0.iter().filter_map(|file| {
-            Some(SavedFile {
-                source: file.source,
-                part: file.part,
-                name: b"",
-                content: &file.content.as_ref().ok()?.bytes,
+        let sources = self.sources.iter().enumerate();
+        let readings = sources.flat_map(|(at, readings)| readings.iter().map(move |it| (at, it)));
+        readings.flat_map(|(source, reading)| {
+            reading.saved().map(move |(name, content)| SavedFile {
+                source,
+                part: reading.part,
+                name,
+                content,
             })
         })
     }
 
-    fn take_with(
-        store: &StoreSource,
-        read: impl Fn(usize, Part, &Path) -> Result<FileContent>,
-    ) -> Self {
-        let sources = store.sources().enumerate();
-        let files = sources.flat_map(|(at, source)| source.own_files().map(move |file| (at, file)));
-        let files = files.map(|(source, (part, path))| {
-            let content = read(source, part, path);
-            let digest = match &content {
-                Ok(content) => Digest::of([b"+", &content.bytes[..]]),
-                Err(error) => Digest::of([b"-", error.code().name().as_bytes()]),
-            };
-            // A file that cannot be read for now may still have its writer.
-            let inode = match &content {
-                Ok(content) => Some(content.inode),
-                Err(_) => Inode::at(path),
-            };
-            FileRead {
-                source,
-                part,
-                path: path.into(),
-                name: path.display().to_string(),
-                digest,
-                inode,
-                content,
-            }
-        });
-        Self(files.collect())
-    }
-
     pub fn digest(&self) -> Digest {
-        Digest::of(self.0.iter().map(|file| file.digest.as_bytes()))
+        Digest::of(self.readings().map(|it| it.digest.as_bytes()))
     }
 
     /// What the schedule needs to know of each file.
-    pub fn sightings(&self, kind: StoreKind) -> Vec<Sighting> {
-        let sighting = |file: &FileRead| {
-            let content = file.content.as_ref().ok();
-            let is_store = file.part == Part::Store && kind != StoreKind::File;
-            Sighting {
-                path: Arc::clone(&file.path),
-                digest: file.digest,
-                inode: file.inode,
-                modified: content.map(|content| content.modified),
-                needs_settling: content.is_some_and(|content| {
-                    !(is_store && formats::shows_when_incomplete(&content.bytes))
-                }),
-                is_blank: kind == StoreKind::File
-                    && content.is_some_and(|content| content.bytes.is_empty()),
-            }
-        };
-        self.0.iter().map(sighting).collect()
-    }
-
-    /// Parses these bytes with the core's readers.
-    pub fn parse(&self, kind: StoreKind, store: &StoreSource) -> Result<Contents> {
-        self.parse_sources(None, kind, store)
-    }
-
-    pub fn parse_with(
-        &self,
-        read: &ReadFn,
-        kind: StoreKind,
-        store: &StoreSource,
-    ) -> Result<Contents> {
-        self.parse_sources(Some(read), kind, store)
-    }
-
-    fn parse_sources(
-        &self,
-        host: Option<&ReadFn>,
-        kind: StoreKind,
-        store: &StoreSource,
-    ) -> Result<Contents> {
-        let inputs = store.sources().enumerate().map(|(at, source)| {
-            self.input(at, source).map_err(|error| match at {
-                0 => error,
-                _ => error.about(source.name()),
-            })
-        });
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let host = |at, input: &Input<'_>| host.filter(|_| at == 0).map(|read| read(kind, input));
-        let mut contents = guard::internal(|| formats::read_all_with(kind, &inputs, host))?;
-        contents.warnings.extend(self.mount_warnings());
-        Ok(contents)
+    pub fn sightings(&self) -> Vec<Sighting> {
+        let readings = self.readings();
+        readings.flat_map(|it| it.sightings(self.kind)).collect()
     }
 
     /// Whether every file could be read, so that there is something to parse.
     pub fn is_readable(&self) -> bool {
-        self.0.iter().all(|file| file.content.is_ok())
+        self.readings().all(PathReading::is_readable)
     }
 
-    fn input<'a>(&'a self, at: usize, store: &'a StoreSource) -> Result<Input<'a>> {
-        let password = |secret: &'a Option<Secret>, part| match secret {
-            Some(Secret::Value(text)) => Ok(Some(Password::Value(text))),
-            _ => Ok::<_, Error>(self.source(at, part)?.map(Password::File)),
-        };
-        let fixed = match &store.origin {
-            Origin::Bytes(bytes) => &bytes[..],
-            Origin::Path(_) => &[],
-        };
-        Ok(Input {
-            store: Stored::File(self.source(at, Part::Store)?.unwrap_or(Source {
-                name: "in memory",
-                bytes: fixed,
-            })),
-            key_file: self.source(at, Part::Key)?,
-            password: password(&store.password, Part::Password)?,
-            key_password: password(&store.key_password, Part::KeyPassword)?,
-            alias: store.alias.as_deref(),
+    /// The host's reader, if one may be asked about these bytes. None reads a folder.
+    pub fn host_reader<'a>(&self, store: &'a StoreSource) -> Option<&'a HostReader> {
+        let sources = store.sources().zip(&self.sources);
+        let files = sources.filter(|(_, readings)| !readings.iter().any(PathReading::is_folder));
+        let readers = files.filter_map(|(source, _)| source.host_reader.as_ref());
+        (readers.max_by_key(|reader| reader.always)).filter(|_| self.is_readable())
+    }
+
+    /// Parses these bytes with the core's readers.
+    pub fn parse(&self, store: &StoreSource) -> Result<Contents> {
+        self.parse_sources(store, |_, _| None)
+    }
+
+    /// Parses them with the host's reader. Of several sources, it gets those that need it.
+    pub fn parse_in_host(&self, store: &StoreSource) -> Result<Contents> {
+        self.parse_sources(store, |source, input| {
+            let reader = input.store.file().and(source.host_reader.as_ref())?;
+            let is_unsupported = |error: Error| error.code() == ErrorCode::Unsupported;
+            let is_needed = reader.always
+                || self.sources.len() == 1
+                || formats::read(self.kind, input).is_err_and(is_unsupported);
+            is_needed.then(|| (reader.read)(self.kind, input))
         })
     }
 
-    fn source(&self, at: usize, part: Part) -> Result<Option<Source<'_>>> {
-        let Some(FileRead { name, content, .. }) = self
-            .0
-            .iter()
-            .find(|file| (file.source, file.part) == (at, part))
-        else {
-            return Ok(None);
-        };
-        match (content, part) {
-            (Ok(content), _) => Ok(Some(Source {
-                name,
-                bytes: &content.bytes,
-            })),
-            (Err(error), Part::Store) => Err(error.clone()),
-            (Err(error), Part::Key) => Err(error.clone().about(format_args!("key file {name}"))),
-            (Err(error), _) => Err(error.clone().about(format_args!("password file {name}"))),
+    fn parse_sources(
+        &self,
+        store: &StoreSource,
+        host: impl Fn(&StoreSource, &Input<'_>) -> Option<Result<Contents>>,
+    ) -> Result<Contents> {
+        let sources: Vec<_> = store.sources().collect();
+        let mut members = Vec::new();
+        for (source, readings) in sources.iter().zip(&self.sources) {
+            let found = find(readings, Part::Store).map_or(Ok(None), PathReading::members);
+            members.push(found.map_err(|error| self.about(source, error))?);
+        }
+        let inputs = sources.iter().enumerate().map(|(at, source)| {
+            input(source, &self.sources[at], members[at].as_deref())
+                .map_err(|error| self.about(source, error))
+        });
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+
+        let host = |at: usize, input: &Input<'_>| host(sources[at], input);
+        let parsed = guard::internal(|| formats::read_all_with(self.kind, &inputs, host));
+        let mut broken_links = self.readings().filter_map(PathReading::broken_links);
+        let mut contents = parsed.map_err(|error| match broken_links.next() {
+            Some(hint) => error.recast(error.code(), format_args!("{error} The {hint}")),
+            None => error,
+        })?;
+        let broken_links = broken_links.map(|hint| format!("the {hint}"));
+        let mounts = self.readings().flat_map(PathReading::mount_warnings);
+        contents.warnings.extend(broken_links.chain(mounts));
+        Ok(contents)
+    }
+
+    /// The store's label names a lone source already.
+    fn about(&self, source: &StoreSource, error: Error) -> Error {
+        match self.sources.len() {
+            1 => error,
+            _ => error.about(source.name()),
         }
     }
 
-    fn mount_warnings(&self) -> impl Iterator<Item = String> {
-        let is_mount =
-            |file: &&FileRead| file.content.as_ref().is_ok_and(|content| content.is_mount);
-        self.0.iter().filter(is_mount).map(|file| {
-            format!(
-                "{} is mounted as a single file, so a rename over it on the host never shows here. \
-                 Mount its folder instead (in Kubernetes, drop subPath).",
-                file.name
-            )
-        })
+    fn readings(&self) -> impl Iterator<Item = &PathReading> {
+        self.sources.iter().flatten()
     }
+}
+
+fn input<'a>(
+    source: &'a StoreSource,
+    readings: &'a [PathReading],
+    members: Option<&'a [Source<'a>]>,
+) -> Result<Input<'a>> {
+    let file = |part| find(readings, part).map(PathReading::file).transpose();
+    let password = |secret: &'a Option<Secret>, part| match secret {
+        Some(Secret::Value(text)) => Ok(Some(Password::Value(text))),
+        _ => Ok::<_, Error>(file(part)?.map(Password::File)),
+    };
+    let store = match (&source.origin, members) {
+        (Origin::Bytes(bytes), _) => Stored::File(Source {
+            name: "in memory",
+            bytes,
+        }),
+        // A source's own path is the first that it reads.
+        (Origin::Path(_), None) => Stored::File(readings[0].file()?),
+        (Origin::Path(_), Some(files)) => Stored::Folder {
+            name: &readings[0].name,
+            files,
+        },
+    };
+    Ok(Input {
+        store,
+        key_file: file(Part::Key)?,
+        password: password(&source.password, Part::Password)?,
+        key_password: password(&source.key_password, Part::KeyPassword)?,
+        alias: source.alias.as_deref(),
+    })
+}
+
+fn find(readings: &[PathReading], part: Part) -> Option<&PathReading> {
+    readings.iter().find(|reading| reading.part == part)
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::disk::explain;
+use super::disk::{self, FileContent, Inode, MAX_BYTES, MAX_MEBIBYTES, explain};
 use crate::{Error, ErrorCode, Result};
 
 /// The kubelet replaces all files of a volume at once, by pointing this link at a new folder.
@@ -13,6 +13,8 @@ pub(crate) const DATA_LINK: &str = "..data";
 const MAX_FILES: usize = 4_000;
 /// What editors and careful writers leave beside the real file.
 const LEFTOVERS: [&str; 5] = ["~", ".tmp", ".swp", ".new", ".bak"];
+/// How often a folder that is replaced while it is read is read again at once.
+const ATTEMPTS: usize = 5;
 
 /// Whether a file of this name is part of its folder's store.
 pub(crate) fn counts(name: &OsStr) -> bool {
@@ -47,6 +49,76 @@ pub(crate) fn list<'a>(
         }
     }
     Ok(names)
+}
+
+/// A regular file of a folder, or a link that leads nowhere.
+pub(crate) struct Member {
+    pub name: OsString,
+    pub inode: Option<Inode>,
+    pub content: Result<FileContent>,
+}
+
+/// Reads every file that the folder stands for, in the order of their names.
+pub(crate) fn read(path: &Path) -> Result<Vec<Member>> {
+    for _ in 0..ATTEMPTS {
+        let version = Version::at(path)?;
+        let members = version.read();
+        // Whoever replaces a folder empties the old one next, so that may have been read in part.
+        if Version::at(path)? == version {
+            return members;
+        }
+    }
+    Err(Error::new(
+        ErrorCode::ReadFailed,
+        "the folder is replaced faster than it can be read. Replace it less often.",
+    ))
+}
+
+/// Where the links to a folder, and its [`DATA_LINK`], lead at one time.
+#[derive(PartialEq, Eq)]
+struct Version {
+    folder: PathBuf,
+    data: Option<PathBuf>,
+    inode: Option<Inode>,
+}
+
+impl Version {
+    fn at(path: &Path) -> Result<Self> {
+        let folder = fs::canonicalize(path).map_err(explain)?;
+        let data = fs::read_link(folder.join(DATA_LINK)).ok();
+        Ok(Self {
+            data: data.map(|target| folder.join(target)),
+            inode: Inode::at(&folder),
+            folder,
+        })
+    }
+
+    fn read(&self) -> Result<Vec<Member>> {
+        let mut members = Vec::new();
+        let mut total = 0;
+        for (name, parent) in list(&self.folder, self.data.as_deref())? {
+            let path = parent.join(&name);
+            let content = disk::read(&path);
+            let inode = match &content {
+                Ok(content) => {
+                    total += content.bytes.len() as u64;
+                    Some(content.inode)
+                }
+                Err(error) if error.code() == ErrorCode::NotARegularFile => continue,
+                Err(error) if error.code() == ErrorCode::NotFound && !path.is_symlink() => continue,
+                Err(_) => Inode::at(&path),
+            };
+            if total > MAX_BYTES {
+                return Err(past_the_limit(format_args!("{MAX_MEBIBYTES} MiB")));
+            }
+            members.push(Member {
+                name,
+                inode,
+                content,
+            });
+        }
+        Ok(members)
+    }
 }
 
 fn past_the_limit(limit: std::fmt::Arguments<'_>) -> Error {

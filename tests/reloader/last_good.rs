@@ -270,3 +270,41 @@ fn two_processes_on_one_folder_leave_a_whole_copy_wherever_they_are_killed() {
     }
     assert_eq!(stage.logged(Level::Warn, "copy is ignored"), [""; 0]);
 }
+
+#[test]
+fn folders_are_copied_without_the_files_that_are_passed_over() {
+    let (stage, partner) = (Stage::new(), Authority::new("Partner"));
+    let identity = stage.ca.issue();
+    stage.put("tls/tls.crt", &identity.chain_pem);
+    stage.put("tls/tls.key", &identity.key_pem);
+    stage.put("tls/password", PASSWORD);
+    stage.put("partners/README", "None yet.");
+    let trust =
+        Store::at(stage.put("ca.pem", partner.pem())).and(Store::at(stage.path("partners")));
+    let start = || {
+        let bundle = describe(&stage, Store::at(stage.path("tls")));
+        bundle.trust_store(trust.clone()).register().unwrap()
+    };
+    let bundle = start();
+    eventually("the copy is written", || {
+        copy_holds(&stage, &identity.key_pem)
+    });
+    assert!(!copy_holds(&stage, PASSWORD));
+    bundle.close().unwrap();
+
+    let unchanged = start();
+    assert_eq!(
+        (unchanged.current().number(), unchanged.status().in_sync),
+        (1, true)
+    );
+    unchanged.close().unwrap();
+
+    fs::remove_dir_all(stage.path("tls")).unwrap();
+    stage.put("partners/new.pem", "junk");
+    let restored = start();
+    assert!(identity.is_in(&restored.current()) && !restored.status().in_sync);
+    assert_eq!(
+        restored.current().trusted()[0].certificate().der(),
+        partner.der()
+    );
+}

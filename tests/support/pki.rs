@@ -129,3 +129,9 @@ impl Identity {
             .any(|key| key.leaf().der() == self.leaf_der)
     }
 }
+
+pub fn trusts_exactly(generation: &Generation, authorities: &[&Authority]) -> bool {
+    let trusted = generation.trusted();
+    let is_trusted = |it: &&Authority| trusted.iter().any(|ca| ca.certificate().der() == it.der());
+    trusted.len() == authorities.len() && authorities.iter().all(is_trusted)
+}

@@ -30,7 +30,7 @@ pub fn accepted(generation: &Generation) -> Value {
         "trusted": Value::from_iter(generation.trusted().iter().map(trusted)),
         "warnings": generation.warnings(),
     });
-    if generation.has(StoreKind::RevocationList) {
+    if generation.has(StoreKind::RevocationList) || !generation.revocation_lists().is_empty() {
         object["revocation_lists"] = generation.revocation_lists().iter().map(list).collect();
     }
     object

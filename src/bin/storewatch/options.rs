@@ -45,8 +45,8 @@ pub enum Command {
 #[derive(Args)]
 #[command(group(ArgGroup::new("stores").required(true).multiple(true)))]
 pub struct Options {
-    /// Private keys and their certificates: PEM, DER, PKCS12 or JKS
-    #[arg(long, value_name = "FILE", group = "stores")]
+    /// Private keys and their certificates: PEM, DER, PKCS12 or JKS, or a folder
+    #[arg(long, value_name = "PATH", group = "stores")]
     key_store: Option<PathBuf>,
     /// The private key, when the key store holds only certificates
     #[arg(long, value_name = "FILE", requires = "key_store")]
@@ -60,15 +60,18 @@ pub struct Options {
     /// Use only this entry of the key store
     #[arg(long, requires = "key_store")]
     alias: Option<String>,
-    /// Trusted certificates: PEM, DER, PKCS#7, PKCS12 or JKS
-    #[arg(long, value_name = "FILE", group = "stores")]
-    trust_store: Option<PathBuf>,
-    /// A file with the trust store's password
+    /// Trusted certificates: PEM, DER, PKCS#7, PKCS12 or JKS, or a folder. It may be repeated
+    #[arg(long, value_name = "PATH", group = "stores")]
+    trust_store: Vec<PathBuf>,
+    /// Trust the operating system's authorities too
+    #[arg(long, group = "stores")]
+    system_roots: bool,
+    /// A file with the password of the trust stores
     #[arg(long, value_name = "FILE", requires = "trust_store")]
     trust_password_file: Option<PathBuf>,
-    /// Revocation lists, signed by authorities in the other stores: PEM or DER
-    #[arg(long, value_name = "FILE")]
-    crl: Option<PathBuf>,
+    /// Revocation lists, signed by authorities in the other stores: PEM or DER, or a folder. It may be repeated
+    #[arg(long, value_name = "PATH")]
+    crl: Vec<PathBuf>,
     /// Print JSON, one object a line
     #[arg(long)]
     pub json: bool,
@@ -84,11 +87,14 @@ impl Options {
     }
 
     pub fn trust_store(&self) -> Option<Store> {
-        let store = Store::at(self.trust_store.as_ref()?);
-        Some((self.trust_password_file.iter()).fold(store, Store::password_file))
+        let stores = self.trust_store.iter().map(Store::at);
+        let stores =
+            stores.map(|it| (self.trust_password_file.iter()).fold(it, Store::password_file));
+        let system = self.system_roots.then(Store::system);
+        stores.chain(system).reduce(Store::and)
     }
 
     pub fn revocation_list(&self) -> Option<Store> {
-        self.crl.as_ref().map(Store::at)
+        self.crl.iter().map(Store::at).reduce(Store::and)
     }
 }

@@ -157,6 +157,7 @@ impl File {
     fn reading(&self) -> Reading {
         let exists = self.read != Content::Missing;
         let seen = Sighting {
+            is_member: false,
             path: self.path(),
             digest: self.digest(),
             inode: exists.then_some(self.inode),

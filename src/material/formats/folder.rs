@@ -65,6 +65,11 @@ pub(super) fn explain_emptiness(error: &Error) -> Error {
     )
 }
 
+/// Whether a store of some kind would read this file of its folder. No other can change a store.
+pub(crate) fn is_read_in_folder(source: &Source<'_>) -> bool {
+    source.name == SECRET_AUTHORITY || is_read(source, Wanted::CertificatesAndKeys)
+}
+
 fn is_read(source: &Source<'_>, wanted: Wanted) -> bool {
     let wants_keys = wanted == Wanted::CertificatesAndKeys;
     let ending = Path::new(source.name).extension().unwrap_or_default();

@@ -37,6 +37,7 @@ pub(crate) use self::contents::{Contents, require_entries};
 pub(crate) use self::entry::Pairing;
 pub use self::entry::{KeyEntry, TrustedEntry};
 use self::errors::{cut_short, damaged, for_the_jvm, unsupported};
+pub(crate) use self::folder::is_read_in_folder;
 pub(crate) use self::format::{Format, jvm_type, shows_when_incomplete};
 pub(crate) use self::input::{Input, Password, Source, Stored};
 pub use self::kind::StoreKind;
