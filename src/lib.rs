@@ -93,5 +93,6 @@ pub use error::{Error, ErrorCode, Result};
 pub use log::Level;
 pub use material::formats::{Certificate, KeyEntry, RevocationList, StoreKind, TrustedEntry};
 pub use material::generation::Generation;
+pub use material::usage::Usage;
 pub use runtime::counters::{Counters, Meter, counters};
 pub use runtime::hook::CallbackResult;

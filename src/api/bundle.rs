@@ -13,6 +13,8 @@ use crate::engine::status::{ReloadResult, Status};
 use crate::error::Result;
 use crate::material::formats::StoreKind;
 use crate::material::generation::Generation;
+use crate::material::usage::Usage;
+use crate::runtime::activity::Activity;
 use crate::runtime::hook::{CallbackResult, Hook, Installer};
 
 /// Stores that are followed, checked and swapped together.
@@ -97,6 +99,12 @@ impl Bundle {
         self.0.listen(Hook::Callback(Arc::new(callback)), true)
     }
 
+    /// Says that its certificate is used in this way, so that a renewal which loses the usage is
+    /// refused. The configs of [`tls`](crate::tls) say so themselves.
+    pub fn plays(&self, usage: Usage) {
+        self.0.target.activity.plays(usage);
+    }
+
     /// Stops following the files; the last generation stays. It may be repeated.
     ///
     /// Outside a callback, it waits until the bundle's running callback has returned.
@@ -118,6 +126,11 @@ impl Bundle {
             serves: generation.id(),
         };
         Ok(self.0.add(kind, Hook::Installer(Arc::new(installer))))
+    }
+
+    /// Where a TLS stack reports its handshakes. Holding it does not keep the bundle alive.
+    pub(crate) fn activity(&self) -> &Arc<Activity> {
+        &self.0.target.activity
     }
 
     /// Adds a line about this bundle to the reloader's log.
@@ -155,6 +168,39 @@ impl BundleBuilder {
     /// Revocation lists, signed by the bundle's authorities.
     pub fn revocation_list(mut self, store: Store) -> Self {
         self.0.stores.insert(StoreKind::RevocationList, store);
+        self
+    }
+
+    /// With true, a renewal that loses a name or an intermediate, or whose chain does not hold, is
+    /// refused. Otherwise it is served with a warning.
+    pub fn strict(mut self, enabled: bool) -> Self {
+        self.0.plan.rules.strict = enabled;
+        self
+    }
+
+    /// Says from the start what [`Bundle::plays`] says later, so that it also holds when the files
+    /// are compared with a last good copy.
+    pub fn plays(self, usage: Usage) -> Self {
+        self.0.activity.plays(usage);
+        self
+    }
+
+    /// Refuses a key store that has no certificate for this host name or IP address.
+    /// It may be repeated.
+    pub fn require_name(mut self, name: &str) -> Self {
+        self.0.plan.rules.required.names.push(name.to_owned());
+        self
+    }
+
+    /// Refuses a key store whose certificate does not allow this usage. It may be repeated.
+    pub fn require_usage(mut self, usage: Usage) -> Self {
+        self.0.plan.rules.required.usages.insert(usage);
+        self
+    }
+
+    /// Refuses a key store whose chain does not verify against the bundle's trust store.
+    pub fn require_verified_chain(mut self) -> Self {
+        self.0.plan.rules.required.verified_chain = true;
         self
     }
 
@@ -221,6 +267,12 @@ impl BundleBuilder {
         let hook = Hook::Installer(Arc::new(installer));
         self.0.hooks.push((HookKind::Installer { serves: 0 }, hook));
         self
+    }
+
+    /// What [`Bundle::activity`] will give.
+    #[cfg(feature = "jni")]
+    pub(crate) fn activity(&self) -> &Arc<Activity> {
+        &self.0.activity
     }
 
     /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.

@@ -10,6 +10,7 @@ use crate::engine::protocol::{HookKind, Plan, StorePlan};
 use crate::error::{Error, ErrorCode, Result};
 use crate::material::formats::StoreKind;
 use crate::material::generation::Rules;
+use crate::runtime::activity::Activity;
 use crate::runtime::hook::Hook;
 use crate::runtime::last_good::LastGood;
 use crate::runtime::lifecycle;
@@ -23,6 +24,7 @@ pub(super) struct Registration {
     pub hooks: Vec<(HookKind, Hook)>,
     pub listeners: Vec<Hook>,
     pub primary_only: bool,
+    pub activity: Arc<Activity>,
     pub last_good_dir: Option<PathBuf>,
 }
 
@@ -42,6 +44,7 @@ impl Registration {
             hooks: Vec::new(),
             listeners: Vec::new(),
             primary_only: false,
+            activity: Arc::default(),
             last_good_dir: None,
         }
     }
@@ -80,7 +83,7 @@ impl Registration {
             })?;
         let last_good = folder.map(|folder| LastGood::new(folder, &self.plan, &sources));
         self.plan.keeps_copies = last_good.is_some();
-        let target = Arc::new(Target::new(self.plan, sources, last_good));
+        let target = Arc::new(Target::new(self.plan, sources, self.activity, last_good));
         lifecycle::register(&self.shared, &target, self.hooks)?;
         let shared = self.shared;
         Ok(Handle { shared, target })

@@ -233,7 +233,7 @@ impl Entry {
     }
 
     fn work(&self) -> Option<Work> {
-        let first_rules = self.record.plan.rules;
+        let first_rules = self.record.plan.rules.clone();
         let rules = match self.record.is_loaded() {
             true => Rules {
                 occasion: Occasion::Reload,

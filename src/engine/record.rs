@@ -65,6 +65,7 @@ impl Record {
             successes: self.successes,
             failures: self.failures,
             last_good_error: self.copies.error.clone(),
+            ..Status::default()
         }
     }
 

@@ -22,6 +22,13 @@ pub struct Status {
     pub successes: u64,
     /// Its own failures, counted for each store.
     pub failures: u64,
+    /// When the first expires of its certificates and the issuers that they need.
+    pub chain_expiry: Option<SystemTime>,
+    /// When the first expires of the trusted authorities that are in use: those of its own
+    /// certificates, and those of the peers that it has seen since it was registered.
+    pub authority_expiry: Option<SystemTime>,
+    /// When the first of its revocation lists is due to be replaced.
+    pub next_list_update: Option<SystemTime>,
     /// Why its last good copy is not up to date; none if it is, or if it keeps none.
     pub last_good_error: Option<Error>,
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use super::checks::{self, Change, Refusal};
+use super::expiry;
 use super::formats::{Certificate, Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
 use super::revocation::{Anchors, Revocations};
 pub(crate) use super::rules::Rules;
@@ -28,7 +29,9 @@ struct Inner {
     /// Stands in for the trust store's entries when one of them is revoked.
     anchors: Option<Anchors>,
     server_names: OnceLock<ServerNames>,
+    chain_expiry: OnceLock<Option<SystemTime>>,
     changed: Vec<StoreKind>,
+    is_forced: bool,
     warnings: Vec<String>,
 }
 
@@ -69,6 +72,34 @@ impl Generation {
     /// What is doubtful, though not refused, in the stores that are new in this generation.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
+    }
+
+    /// Whether a check that compares this candidate with what is in service must let it pass.
+    ///
+    /// That is so in a forced reload, and when a certificate in service has expired.
+    pub fn is_forced(&self) -> bool {
+        self.0.is_forced
+    }
+
+    /// The trusted certificate that a chain leads to, whatever the dates.
+    pub(crate) fn authority_of(&self, chain: &[Certificate]) -> Option<&Certificate> {
+        let anchors: Vec<_> = self.anchors().map(TrustedEntry::certificate).collect();
+        Some(expiry::anchor_of(chain, &anchors)?.1)
+    }
+
+    /// When the first expires of the leaves and the issuers that they need.
+    pub(crate) fn chain_expiry(&self) -> Option<SystemTime> {
+        *self.0.chain_expiry.get_or_init(|| {
+            let anchors: Vec<_> = self.anchors().map(TrustedEntry::certificate).collect();
+            let keys = self.keys().iter();
+            keys.filter_map(|key| expiry::of_chain(key.chain(), &anchors))
+                .min()
+        })
+    }
+
+    /// When the first of the revocation lists lapses.
+    pub(crate) fn next_list_update(&self) -> Option<SystemTime> {
+        checks::next_list_update(&self.0.revocations)
     }
 
     /// What every TLS stack asks about a peer's chain. A change to any store can change it.
@@ -148,12 +179,12 @@ impl Generation {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
         let stores = self.0.stores.with(changed);
-        let revocations = self.0.revocations.next(&stores, rules);
+        let revocations = self.0.revocations.next(&stores, &rules);
         let change = Change {
             candidate: &stores,
             revocations: &revocations,
             in_service: &self.0.stores,
-            rules,
+            rules: &rules,
             now,
         };
         let warnings = checks::run(change, changed)?;
@@ -162,9 +193,11 @@ impl Generation {
             number: self.number() + 1,
             anchors: Anchors::of(&stores, &revocations, now),
             server_names: OnceLock::new(),
+            chain_expiry: OnceLock::new(),
             stores,
             revocations,
             changed: changed.iter().map(|store| store.kind).collect(),
+            is_forced: rules.forced || self.keys().iter().any(|key| key.leaf().not_after() < now),
             warnings,
         })))
     }

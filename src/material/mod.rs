@@ -2,6 +2,7 @@
 
 pub(crate) mod checks;
 pub(crate) mod digest;
+mod expiry;
 pub(crate) mod formats;
 pub(crate) mod generation;
 mod group;
@@ -9,3 +10,4 @@ pub(crate) mod revocation;
 pub(crate) mod rules;
 mod server_names;
 mod stores;
+pub(crate) mod usage;

@@ -1,5 +1,6 @@
 //! The one lock and the threads. They perform the engine's actions, and decide nothing.
 
+pub(crate) mod activity;
 mod copy_format;
 pub(crate) mod counters;
 pub(crate) mod current;

@@ -72,9 +72,10 @@ impl Worker<'_> {
             Work::Check {
                 served,
                 changed,
-                rules,
+                mut rules,
             } => {
                 let changed: Vec<_> = changed.iter().collect();
+                rules.plays = self.target.activity.played();
                 Report::Checked(served.propose(&changed, rules, SystemTime::now()))
             }
         }

@@ -56,11 +56,18 @@ impl Shared {
         self.progress
             .wait_while_for(&mut state, is_committing, COMMIT_PATIENCE);
         let at_close = || target.status_at_close.get().cloned();
-        state
-            .engine
-            .status(id)
-            .or_else(at_close)
-            .unwrap_or_default()
+        let (status, served) = (
+            state.engine.status(id).or_else(at_close),
+            target.current.get(),
+        );
+        drop(state);
+        // These verify signatures, which must not happen under the lock.
+        Status {
+            chain_expiry: served.chain_expiry(),
+            authority_expiry: target.activity.authority_expiry(&served),
+            next_list_update: served.next_list_update(),
+            ..status.unwrap_or_default()
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
+use super::activity::Activity;
 use super::current::Current;
 use super::last_good::LastGood;
 use super::source::StoreSource;
@@ -19,6 +20,7 @@ pub(crate) struct Target {
     /// In the order of the plan's stores.
     pub stores: Vec<FollowedStore>,
     pub current: Current,
+    pub activity: Arc<Activity>,
     pub last_good: Option<LastGood>,
     pub status_at_close: OnceCell<Status>,
 }
@@ -30,7 +32,12 @@ pub(crate) struct FollowedStore {
 }
 
 impl Target {
-    pub fn new(plan: Plan, sources: Vec<StoreSource>, last_good: Option<LastGood>) -> Self {
+    pub fn new(
+        plan: Plan,
+        sources: Vec<StoreSource>,
+        activity: Arc<Activity>,
+        last_good: Option<LastGood>,
+    ) -> Self {
         let stores = sources.into_iter().map(|source| FollowedStore {
             source,
             parsed: Mutex::new(None),
@@ -39,6 +46,7 @@ impl Target {
             plan: Arc::new(plan),
             stores: stores.collect(),
             current: Current::new(),
+            activity,
             last_good,
             status_at_close: OnceCell::new(),
         }

@@ -60,10 +60,19 @@ pub(super) fn reminders(
     revocations: &Revocations,
     now: SystemTime,
 ) -> impl Iterator<Item = String> {
-    // Nobody may be left to renew a vanished list whose signer is gone too.
+    renewable(revocations).filter_map(move |it| lapse(&it.list, revocations.is_strict(), now))
+}
+
+pub(in crate::material) fn next_list_update(revocations: &Revocations) -> Option<SystemTime> {
+    renewable(revocations)
+        .filter_map(|it| it.list.next_update())
+        .min()
+}
+
+/// Nobody may be left to renew a vanished list whose signer is gone too.
+fn renewable(revocations: &Revocations) -> impl Iterator<Item = &InForce> {
     let entries = revocations.entries().iter();
-    let entries = entries.filter(|it| !it.has_vanished || it.standing == Standing::Verified);
-    entries.filter_map(move |it| lapse(&it.list, revocations.is_strict(), now))
+    entries.filter(|it| !it.has_vanished || it.standing == Standing::Verified)
 }
 
 fn held_by(revocations: &Revocations, store: StoreKind) -> Vec<&InForce> {

@@ -15,7 +15,7 @@ pub(in crate::material) struct Change<'a> {
     pub candidate: &'a Stores,
     pub revocations: &'a Revocations,
     pub in_service: &'a Stores,
-    pub rules: Rules,
+    pub rules: &'a Rules,
     pub now: SystemTime,
 }
 

@@ -102,7 +102,7 @@ impl Revocations {
     }
 
     /// Those of the generation that has these stores, and follows the one that has `self`.
-    pub(in crate::material) fn next(&self, stores: &Stores, rules: Rules) -> Self {
+    pub(in crate::material) fn next(&self, stores: &Stores, rules: &Rules) -> Self {
         let authorities = Authorities::of(stores);
         let entries =
             succession::lists_in_force(stores, &authorities, &self.0.entries, rules.forced);
