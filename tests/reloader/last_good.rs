@@ -308,3 +308,28 @@ fn folders_are_copied_without_the_files_that_are_passed_over() {
         partner.der()
     );
 }
+
+/// `copies/format-1` is as storewatch wrote it, and must open in every later release.
+#[test]
+fn a_copy_in_format_1_opens_whole() {
+    let stage = Stage::new();
+    let written = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reloader/copies/format-1");
+    for file in fs::read_dir(written).unwrap().map(Result::unwrap) {
+        let name = format!("copies/{}", file.file_name().display());
+        stage.put(&name, fs::read(file.path()).unwrap());
+    }
+    let gone = Path::new("/srv/storewatch-format-1");
+    let keys = Store::at(gone.join("broker.p12")).password_file(gone.join("password"));
+    let trust = Store::at(gone.join("ca.pem")).and(Store::at(gone.join("partners")));
+    let bundle = describe(&stage, keys).trust_store(trust);
+    let bundle = bundle.revocation_list(Store::at(gone.join("ca.crl")));
+
+    let generation = bundle.register().unwrap().current();
+    assert_eq!(generation.keys()[0].leaf().subject(), "CN=broker");
+    let trusted = generation
+        .trusted()
+        .iter()
+        .map(|it| it.certificate().subject());
+    assert_eq!(trusted.collect::<Vec<_>>(), ["CN=Root", "CN=Partner"]);
+    assert_eq!(generation.revocation_lists()[0].issuer(), "CN=Root");
+}

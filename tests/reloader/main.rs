@@ -5,6 +5,7 @@ mod support;
 
 mod callbacks;
 mod deciding;
+mod expiry;
 mod faults;
 mod folders;
 mod last_good;
