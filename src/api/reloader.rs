@@ -151,13 +151,6 @@ impl Reloader {
         lifecycle::close(&self.shared, None)
     }
 
-    /// For a caller that knows that a running callback will never return.
-    #[cfg(feature = "jni")]
-    #[expect(dead_code)]
-    pub(crate) fn close_without_waiting(&self) {
-        lifecycle::close_without_waiting(&self.shared, None);
-    }
-
     /// False once the thread for callbacks has nothing left to do but end.
     #[cfg(feature = "c-api")]
     pub(crate) fn is_driven(&self) -> bool {

@@ -34,6 +34,11 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
         (Some(Object::File(file)), _) => on_file(file, operation, reply)?,
         (Some(Object::Subscription(subscription)), "close") => subscription.remove(),
         (Some(Object::Subscription(_)), _) => return Err(garbled()),
+        (Some(Object::Editions(editions)), _) => editions.answer(operation, request, reply)?,
+        (Some(Object::Errand(errand)), _) => {
+            handles::free(handle);
+            errand.lock().take().ok_or_else(garbled)?();
+        }
     }
     Ok(())
 }

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use parking_lot::Mutex;
 
+use super::lists::Editions;
+use crate::runtime::source::Errand;
 use crate::{Bundle, Driver, Reloader, Subscription, WatchedFile};
 
 static NEXT: AtomicI64 = AtomicI64::new(1);
@@ -16,6 +18,8 @@ pub(super) enum Object {
     Bundle(Bundle),
     File(WatchedFile),
     Subscription(Subscription),
+    Editions(Arc<Editions>),
+    Errand(Mutex<Option<Errand>>),
 }
 
 pub(super) fn add(object: Object) -> i64 {

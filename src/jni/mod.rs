@@ -10,6 +10,7 @@ mod bundle;
 mod calls;
 mod handles;
 mod installer;
+mod lists;
 mod reader;
 mod upcall;
 mod wire;

@@ -1,29 +1,51 @@
 //! Has `JvmReader.java` read a store, and turns its answer into what the checks need.
 
+use parking_lot::Mutex;
 use zeroize::Zeroizing;
 
+use super::handles::{self, Object};
 use super::upcall::Handler;
 use super::wire::{Reader, Writer};
-use crate::material::formats::{Contents, Input, Password};
+use crate::material::formats::{self, Contents, Input, Password};
+use crate::runtime::source::Errand;
 use crate::{Certificate, KeyEntry, Result, StoreKind, TrustedEntry};
 
-/// With `lenient`, Java also takes the complete blocks of a damaged PEM file.
+/// With `always` the store has a declared type. Otherwise the JVM gets only the formats it knows.
 pub(super) fn read(
     handler: Handler,
     kind: StoreKind,
     input: &Input<'_>,
-    lenient: bool,
+    always: bool,
+    is_lenient: bool,
 ) -> Result<Contents> {
-    let mut out = Writer::default();
-    out.bytes(kind.name()).flag(lenient);
-    out.bytes(input.store.file().map_or(&[][..], |file| file.bytes));
-    out.optional(input.key_file.map(|file| file.bytes));
-    for password in [input.password, input.key_password] {
-        let text = password.map(Password::text).transpose()?;
-        out.optional(text.as_deref());
+    let file = input.store.file();
+    let jvm_type = file.and_then(|file| formats::jvm_type(file.bytes));
+    let Some(file) = file.filter(|_| always || jvm_type.is_some()) else {
+        return match is_lenient {
+            true => formats::read_lenient(kind, input),
+            false => formats::read(kind, input),
+        };
+    };
+    formats::try_passwords(input, |input| {
+        let mut out = Writer::default();
+        out.bytes(kind.name()).optional(jvm_type).bytes(file.bytes);
+        for password in [input.password, input.key_password] {
+            let text = password.map(Password::text).transpose()?;
+            out.optional(text.as_deref());
+        }
+        out.optional(input.alias);
+        handler.ask(&out, contents)
+    })
+}
+
+/// Has Java start a thread that comes back for the errand.
+pub(super) fn lend_thread(lender: Handler, errand: Errand) {
+    let handle = handles::add(Object::Errand(Mutex::new(Some(errand))));
+    // Java answers with a flag, since a handler that is gone succeeds too.
+    let started = lender.ask(Writer::default().number(handle), |reply| reply.flag());
+    if started.is_err() {
+        handles::free(handle);
     }
-    out.optional(input.alias);
-    handler.ask(&out, contents)
 }
 
 /// The JVM's verdict counts, so an entry that only the JVM can parse is served unchecked.

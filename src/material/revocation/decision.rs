@@ -92,6 +92,19 @@ impl Revocations {
         Ok(())
     }
 
+    /// Whether the lists can answer for the certificate, so that a host need not ask elsewhere.
+    #[cfg(feature = "jni")]
+    pub fn has_current_list(
+        &self,
+        certificate: Certificate,
+        issuer: Certificate,
+        now: SystemTime,
+    ) -> bool {
+        let chain = [certificate, issuer];
+        self.require_lists(&chain[0], &chain, now, Required::Leaf, &mut Vec::new())
+            .is_ok()
+    }
+
     /// Whether both give the same answer for every chain.
     pub fn same_as(&self, other: &Self) -> bool {
         let (ours, theirs) = (&*self.0, &*other.0);

@@ -71,16 +71,16 @@ final class Bridge {
 
     static long openBundle(long reloader, BundleSettings bundle, Upcalls.Group owner) {
         Wire.Writer out = request("bundle", reloader).text(bundle.name);
-        out.flag(bundle.primaryOnly).flag(bundle.lenientStart);
+        out.flag(bundle.primaryOnly).flag(bundle.lenientStart).flag(bundle.strictRevocation);
         // The handler must not hold the settings, which hold the passwords.
         Callback<Candidate> prepare = bundle.prepare;
         out.number(owner.add(handler(in -> prepare(in, prepare))));
         out.number(owner.add(generationHandler(bundle.commit)));
         out.list(bundle.checks, check -> out.number(owner.add(generationHandler(check))));
         out.list(bundle.callbacks, callback -> out.number(owner.add(generationHandler(callback))));
-        store(out, bundle.keyStore, bundle.keyReader, owner);
-        store(out, bundle.trustStore, bundle.trustReader, owner);
-        store(out, bundle.revocationList, null, owner);
+        for (List<BundleSettings.Source> store : List.of(bundle.keyStore, bundle.trustStore, bundle.revocationList)) {
+            out.list(store, source -> source(out, source.store, source.reader, owner));
+        }
         return await(out).number();
     }
 
@@ -130,6 +130,27 @@ final class Bridge {
         return new Status(generation, inSync, lastError, lastReload, successes, failures, leaf, notes);
     }
 
+    // Revocation lists
+
+    /** Returns why the lists turn the chain away, or null. */
+    static Rejection checkChain(long lists, long edition, List<byte[]> chain) {
+        Wire.Writer out = request("check_chain", lists).number(edition);
+        Wire.Reader in = call(out.list(chain, out::bytes));
+        return in.flag() ? new Rejection(in.text(), in.flag()) : null;
+    }
+
+    static boolean hasCurrentList(long lists, long edition, byte[] certificate, byte[] issuer) {
+        return call(request("has_current_list", lists)
+                        .number(edition)
+                        .bytes(certificate)
+                        .bytes(issuer))
+                .flag();
+    }
+
+    static List<byte[]> lists(long lists, long edition) {
+        return call(request("lists", lists).number(edition)).list(Wire.Reader::bytes);
+    }
+
     // Any object
 
     /** {@code notes} gives those of a bundle by its name, or null. */
@@ -160,7 +181,10 @@ final class Bridge {
     }
 
     private static List<ReloadResult> results(Wire.Reader in, Function<String, Notes> notes) {
-        return List.copyOf(in.list(item -> new ReloadResult(item.text(), kind(item), item.path(), error(item), notes)));
+        List<ReloadResult> results =
+                in.list(item -> new ReloadResult(item.text(), kind(item), item.path(), error(item), notes));
+        results.removeIf(result -> !result.isWorthTelling());
+        return List.copyOf(results);
     }
 
     private static StorewatchException error(Wire.Reader in) {
@@ -168,19 +192,23 @@ final class Bridge {
         return code == 0 ? null : new StorewatchException(ErrorCode.of(code), in.text(), Upcalls.cause(in.number()));
     }
 
-    private static void store(Wire.Writer out, Store store, JvmReader reader, Upcalls.Group owner) {
-        out.flag(store != null);
-        if (store == null) {
-            return;
-        }
+    private static void source(Wire.Writer out, Store store, JvmReader reader, Upcalls.Group owner) {
         out.path(store.path).bytes(store.bytes).path(store.keyFile);
         out.secret(store.password).path(store.passwordFile);
         out.secret(store.keyPassword).path(store.keyPasswordFile).text(store.alias);
         out.flag(reader != null);
         if (reader != null) {
             out.number(owner.add(message -> read(new Wire.Reader(message), reader)));
+            out.number(owner.add(message -> lendThread(new Wire.Reader(message).number())));
             out.flag(reader.always());
         }
+    }
+
+    /** The JVM may be slow to read a store, so that is kept off the thread that all bundles share. */
+    private static byte[] lendThread(long errand) {
+        byte[] started = new Wire.Writer().number(0).flag(true).finish();
+        new Upcalls.OwnThread(() -> call(request("run", errand)), "storewatch-reader").start();
+        return started;
     }
 
     private static void prepare(Wire.Reader in, Callback<Candidate> prepare) throws Exception {
@@ -190,8 +218,16 @@ final class Bridge {
         candidate.keys = content(in);
         try {
             candidate.trust = content(in);
+            for (long left = in.number(); left > 0; left--) {
+                candidate.serverNames.put(in.text(), in.list(Wire.Reader::text));
+            }
+            if (in.flag()) {
+                candidate.lists = in.number();
+                candidate.edition = in.number();
+                candidate.strictRevocation = in.flag();
+            }
             candidate.distrusted = in.list(Wire.Reader::bytes);
-            candidate.lists = in.flag() ? null : in.list(Wire.Reader::bytes);
+            candidate.warnings = in.list(Wire.Reader::text);
             prepare.accept(candidate);
         } finally {
             candidate.keys.entries.wipe();
@@ -217,9 +253,8 @@ final class Bridge {
         Entries entries = new Entries();
         try {
             input.withKeys = kind(in) == StoreKind.KEY_STORE;
-            input.lenient = in.flag();
+            input.detectedType = in.text();
             input.bytes = in.bytes();
-            input.keyFile = in.bytes();
             input.password = in.secret();
             input.keyPassword = in.secret();
             input.alias = in.text();

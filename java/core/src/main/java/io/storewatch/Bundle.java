@@ -16,10 +16,10 @@ public final class Bundle implements AutoCloseable {
     private final Supplier<Status> status;
     private final SSLContext sslContext;
 
-    private Bundle(Reloader reloader, BundleSettings settings, Installer installer, TlsOptions options) {
+    private Bundle(Reloader reloader, BundleSettings settings, Installer installer, TlsOptions options, Notes notes) {
         this.name = settings.name;
         this.installer = installer;
-        this.notes = new Notes(name);
+        this.notes = notes;
         this.handle = reloader.handle().child();
         this.status = handle.query(id -> Bridge.status(id, notes));
         handle.open(group -> Bridge.openBundle(reloader.handle().id(), settings, group));
@@ -103,6 +103,7 @@ public final class Bundle implements AutoCloseable {
         private boolean defaultTrust = true;
         private boolean primaryOnly;
         private boolean lenientStart;
+        private boolean strictRevocation;
         private String protocol;
         private String provider;
         private String keyManagerAlgorithm;
@@ -126,7 +127,7 @@ public final class Bundle implements AutoCloseable {
             return this;
         }
 
-        /** With no trust store, on (the default) trusts the JVM's authorities, and off trusts nobody. */
+        /** With no trust store, on (the default) follows the JVM's authorities, and off trusts nobody. */
         public Builder defaultTrust(boolean defaultTrust) {
             this.defaultTrust = defaultTrust;
             return this;
@@ -135,6 +136,12 @@ public final class Bundle implements AutoCloseable {
         /** Sets the revocation lists to enforce. */
         public Builder revocationList(Store revocationList) {
             this.revocationList = revocationList;
+            return this;
+        }
+
+        /** On also turns away a peer whose issuer has no current revocation list. The default is off. */
+        public Builder strictRevocation(boolean strictRevocation) {
+            this.strictRevocation = strictRevocation;
             return this;
         }
 
@@ -183,7 +190,10 @@ public final class Bundle implements AutoCloseable {
             return this;
         }
 
-        /** Sets the algorithm of the {@link javax.net.ssl.KeyManagerFactory}, which is asked even with no key store. */
+        /**
+         * Sets the algorithm of the {@link javax.net.ssl.KeyManagerFactory}, which is asked even with no key store. It
+         * then also chooses among several keys, which otherwise goes by the client's server name.
+         */
         public Builder keyManagerAlgorithm(String keyManagerAlgorithm) {
             this.keyManagerAlgorithm = keyManagerAlgorithm;
             return this;
@@ -213,27 +223,41 @@ public final class Bundle implements AutoCloseable {
             settings.name = name;
             settings.primaryOnly = primaryOnly;
             settings.lenientStart = lenientStart;
-            if (keyStore != null) {
-                settings.keyReader = new JvmReader(keyStore);
-                settings.keyStore = settings.keyReader.readsToken() ? keyStore.withoutFile() : keyStore;
-            }
-            if (trustStore != null) {
-                settings.trustReader = new JvmReader(trustStore);
-                settings.trustStore = settings.trustReader.readsToken() ? trustStore.withoutFile() : trustStore;
-            }
-            settings.revocationList = revocationList;
+            settings.strictRevocation = strictRevocation;
+            Store followed = trustStore == null && defaultTrust ? DefaultTrust.toFollow(options) : null;
+            Notes notes = new Notes(name, followed != null);
+            settings.keyStore = sources(StoreKind.KEY_STORE, keyStore, options, notes);
+            settings.trustStore =
+                    sources(StoreKind.TRUST_STORE, followed == null ? trustStore : followed, options, notes);
+            settings.revocationList = sources(StoreKind.REVOCATION_LIST, revocationList, options, notes);
 
-            Installer installer = new Installer(options, settings.keyReader, settings.trustReader);
+            Installer installer = new Installer(settings, options, followed != null);
             settings.prepare = installer::prepare;
             settings.commit = installer::commit;
             checks.forEach(check -> settings.checks.add(installer.byId(check)));
             callbacks.forEach(callback -> settings.callbacks.add(installer.byId(callback)));
 
-            Bundle bundle = new Bundle(reloader, settings, installer, options);
+            Bundle bundle = new Bundle(reloader, settings, installer, options, notes);
             reloader.showNotes(name, bundle.notes, bundle.handle);
             Beans.BundleBean bean = new Beans.BundleBean(bundle::status, bundle::reload);
             Jmx.register(bundle.handle, reloader.objectName("Bundle"), name, bean);
             return bundle;
+        }
+
+        private static List<BundleSettings.Source> sources(
+                StoreKind kind, Store store, TlsOptions options, Notes notes) {
+            List<BundleSettings.Source> sources = new ArrayList<>();
+            for (Store source : store == null ? List.<Store>of() : store.sources()) {
+                boolean isDefault = kind == StoreKind.TRUST_STORE && notes.followsDefaultTrust;
+                JvmReader reader = kind == StoreKind.REVOCATION_LIST ? null : new JvmReader(source, options, isDefault);
+                boolean hasNoFile = reader != null && reader.needsNoFile(source.path);
+                if (hasNoFile) {
+                    notes.setNotFollowed(
+                            kind, "its provider has no file to watch, so it is loaded once. Restart to load it again.");
+                }
+                sources.add(new BundleSettings.Source(hasNoFile ? source.withoutFile() : source, reader));
+            }
+            return sources;
         }
     }
 }

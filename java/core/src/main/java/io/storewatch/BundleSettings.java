@@ -8,15 +8,28 @@ final class BundleSettings {
     String name;
     boolean primaryOnly;
     boolean lenientStart;
-    Store keyStore;
-    JvmReader keyReader;
-    Store trustStore;
-    JvmReader trustReader;
-    Store revocationList;
+    boolean strictRevocation;
+    /** The sources of each store, and none for a store that the bundle lacks. */
+    List<Source> keyStore;
+
+    List<Source> trustStore;
+    List<Source> revocationList;
     Callback<Candidate> prepare;
     /** This and the callbacks below are given the id of a generation. */
     Callback<Long> commit;
 
     final List<Callback<Long>> checks = new ArrayList<>();
     final List<Callback<Long>> callbacks = new ArrayList<>();
+
+    /** One file, folder or array of bytes. */
+    static final class Source {
+        final Store store;
+        /** Null for revocation lists, which the JVM never reads. */
+        final JvmReader reader;
+
+        Source(Store store, JvmReader reader) {
+            this.store = store;
+            this.reader = reader;
+        }
+    }
 }

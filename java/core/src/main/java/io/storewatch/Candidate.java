@@ -1,6 +1,8 @@
 package io.storewatch;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** What the library tells of a generation that has passed its checks, and is yet to be built in the JVM. */
 final class Candidate {
@@ -10,10 +12,18 @@ final class Candidate {
     long number;
     Content keys;
     Content trust;
+    /** The aliases of the keys for each host name. Empty unless there are several keys, and they have changed. */
+    final Map<String, List<String>> serverNames = new HashMap<>();
+
+    /** The handle of the bundle's revocation lists, and the edition that this has; both are 0 if none is enforced. */
+    long lists;
+
+    long edition;
+    boolean strictRevocation;
     /** The certificates of the trust store that a revocation has put out of trust. */
     List<byte[]> distrusted;
 
-    List<byte[]> lists;
+    List<String> warnings;
 
     /** Where the JVM finds a store. The library sends these names. */
     enum Form {

@@ -16,29 +16,17 @@ import javax.net.ssl.TrustManager;
 public final class Generation {
     final long id;
     final Material keys;
-    final Material trust;
+    final Trust trust;
     private final long number;
-    private final List<X509CRL> revocationLists;
     private final KeyManager[] keyManagers;
-    private final TrustManager[] trustManagers;
     private final SSLContext sslContext;
 
-    Generation(
-            long id,
-            long number,
-            Material keys,
-            Material trust,
-            List<X509CRL> revocationLists,
-            KeyManager[] keyManagers,
-            TrustManager[] trustManagers,
-            SSLContext sslContext) {
+    Generation(long id, long number, Material keys, KeyManager[] keyManagers, Trust trust, SSLContext sslContext) {
         this.id = id;
         this.number = number;
         this.keys = keys;
-        this.trust = trust;
-        this.revocationLists = revocationLists;
         this.keyManagers = keyManagers;
-        this.trustManagers = trustManagers;
+        this.trust = trust;
         this.sslContext = sslContext;
     }
 
@@ -59,12 +47,15 @@ public final class Generation {
 
     /** Returns the trusted certificates, or null if the bundle has no trust store and uses the JVM's default. */
     public KeyStore trustStore() {
-        return trust == null ? null : trust.store;
+        return trust.ownStore();
     }
 
-    /** Returns the revocation lists, which {@link #trustManagers()} enforce. */
+    /**
+     * Returns the revocation lists, which {@link #trustManagers()} enforce. The first call parses them, which takes
+     * about 340 bytes of heap for each entry. A generation that has been replaced may give the newer lists in service.
+     */
     public List<X509CRL> revocationLists() {
-        return revocationLists;
+        return trust.lists();
     }
 
     /** Returns the key managers of this generation; there are none if the bundle has no keys. */
@@ -74,7 +65,7 @@ public final class Generation {
 
     /** Returns the trust managers of this generation. */
     public TrustManager[] trustManagers() {
-        return trustManagers.clone();
+        return trust.managers.clone();
     }
 
     /** Returns the context of this generation alone. It shares no session with any other. */

@@ -1,35 +1,35 @@
 package io.storewatch;
 
-import java.io.ByteArrayInputStream;
+import io.storewatch.internal.LogText;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import java.security.cert.CertificateFactory;
-import java.security.cert.X509CRL;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSessionContext;
-import javax.net.ssl.TrustManager;
+import javax.net.ssl.X509ExtendedKeyManager;
 
 /**
  * Puts one bundle's generations into service in the JVM. All the work is done while a candidate can still be refused,
  * so that the swap is one write.
  */
 final class Installer {
+    private final String label;
     private final TlsOptions options;
     private final JvmReader keyReader;
     private final JvmReader trustReader;
+    private final Trust.Factory trustFactory;
     private volatile Generation prepared;
+    private volatile List<String> preparedWarnings;
     private volatile Generation current;
 
-    Installer(TlsOptions options, JvmReader keyReader, JvmReader trustReader) {
+    Installer(BundleSettings settings, TlsOptions options, boolean followsDefaultTrust) {
+        this.label = "bundle \"" + LogText.escape(settings.name) + "\"";
         this.options = options;
-        this.keyReader = keyReader;
-        this.trustReader = trustReader;
+        this.keyReader = firstReader(settings.keyStore);
+        this.trustReader = firstReader(settings.trustStore);
+        this.trustFactory = new Trust.Factory(label, options, followsDefaultTrust, !settings.revocationList.isEmpty());
     }
 
     Generation current() {
@@ -44,6 +44,7 @@ final class Installer {
     void prepare(Candidate candidate) {
         try {
             prepared = build(candidate, current);
+            preparedWarnings = candidate.warnings;
         } catch (GeneralSecurityException | IOException | RuntimeException e) {
             throw new StorewatchException(
                     ErrorCode.REJECTED,
@@ -57,6 +58,9 @@ final class Installer {
         Generation next = find(id);
         if (current != null) {
             copySessionSettings(current.sslContext(), next.sslContext());
+        }
+        for (String warning : preparedWarnings) {
+            Log.LOG.warn("{}: {}", label, warning);
         }
         current = next;
     }
@@ -72,19 +76,30 @@ final class Installer {
 
     private Generation build(Candidate candidate, Generation base) throws GeneralSecurityException, IOException {
         Material keys = material(candidate.keys, keyReader, base == null ? null : base.keys);
-        Material trust = material(candidate.trust, trustReader, base == null ? null : base.trust);
-        Set<ByteBuffer> distrusted = new HashSet<>();
-        for (byte[] der : candidate.distrusted) {
-            distrusted.add(ByteBuffer.wrap(der));
-        }
-        List<X509CRL> lists = candidate.lists == null ? base.revocationLists() : lists(candidate.lists);
+        KeyManager[] keyManagers =
+                base != null && keys == base.keys ? base.keyManagers() : keyManagers(keys, candidate.serverNames);
+        Material trusted = material(candidate.trust, trustReader, base == null ? null : base.trust.material);
+        Trust trust = trustFactory.next(base == null ? null : base.trust, trusted, candidate);
+        SSLContext context = options.context(keyManagers, trust.managers);
+        return new Generation(candidate.id, candidate.number, keys, keyManagers, trust, context);
+    }
 
-        KeyManager[] keyManagers = base != null && keys == base.keys ? base.keyManagers() : options.keyManagers(keys);
-        TrustManager[] trustManagers = base != null && trust == base.trust && lists.equals(base.revocationLists())
-                ? base.trustManagers()
-                : RevocationCheck.trustManagers(options, trust == null ? null : trust.store, lists, distrusted);
-        SSLContext context = options.context(keyManagers, trustManagers);
-        return new Generation(candidate.id, candidate.number, keys, trust, lists, keyManagers, trustManagers, context);
+    private KeyManager[] keyManagers(Material keys, Map<String, List<String>> serverNames)
+            throws GeneralSecurityException {
+        KeyManager[] managers = (keys == null ? options.keyManagers(null, null) : keys.keyManagers(options)).clone();
+        for (int i = 0; i < managers.length; i++) {
+            if (managers[i] instanceof X509ExtendedKeyManager
+                    && !serverNames.isEmpty()
+                    && options.choosesKeyByServerName()) {
+                managers[i] = new ServerNameKeyManager((X509ExtendedKeyManager) managers[i], serverNames);
+            }
+        }
+        return managers;
+    }
+
+    /** The JVM's own object serves only a store that has one source. */
+    private static JvmReader firstReader(List<BundleSettings.Source> store) {
+        return store.isEmpty() ? null : store.get(0).reader;
     }
 
     private static Material material(Candidate.Content content, JvmReader reader, Material inService)
@@ -98,14 +113,6 @@ final class Installer {
         return content.form == Candidate.Form.READ_BY_JVM
                 ? reader.reading(content.token)
                 : Material.of(content.entries, content.fromJks);
-    }
-
-    private static List<X509CRL> lists(List<byte[]> encoded) throws GeneralSecurityException {
-        List<X509CRL> lists = new ArrayList<>();
-        for (byte[] der : encoded) {
-            lists.add((X509CRL) CertificateFactory.getInstance("X.509").generateCRL(new ByteArrayInputStream(der)));
-        }
-        return List.copyOf(lists);
     }
 
     private static void copySessionSettings(SSLContext from, SSLContext to) {

@@ -3,7 +3,7 @@ package io.storewatch;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.Key;
 import java.security.KeyStore;
@@ -12,6 +12,8 @@ import java.security.NoSuchAlgorithmException;
 import java.security.NoSuchProviderException;
 import java.security.UnrecoverableKeyException;
 import java.security.cert.Certificate;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -26,23 +28,24 @@ import java.util.Set;
  */
 final class JvmReader {
     private static final Set<String> NATIVE_TYPES = Set.of("PKCS12", "JKS", "PEM");
-    private static final int JKS_MAGIC = 0xfeedfeed;
-    private static final int JCEKS_MAGIC = 0xcececece;
-    private static final int INTEGER = 0x02;
-    private static final int SEQUENCE = 0x30;
 
     private final boolean always;
     private final String type;
     private final String provider;
+    private final boolean hidesExpired;
+    private final TlsOptions options;
     // A candidate is always made from the latest reading.
     private Material lastReading;
     private long lastToken;
 
-    JvmReader(Store store) {
+    /** With {@code hidesExpired} the library is not told of expired authorities, and so does not warn of them. */
+    JvmReader(Store store, TlsOptions options, boolean hidesExpired) {
+        this.options = options;
+        this.hidesExpired = hidesExpired;
         type = store.type;
         provider = store.provider;
         boolean nativeType = type == null || NATIVE_TYPES.contains(type.toUpperCase(Locale.ROOT));
-        always = !nativeType || (provider != null && !"PEM".equalsIgnoreCase(type));
+        always = store.isSystem || !nativeType || (provider != null && !"PEM".equalsIgnoreCase(type));
     }
 
     /** Whether the JVM reads every version of the store, and not only those that the library does not support. */
@@ -50,8 +53,9 @@ final class JvmReader {
         return always;
     }
 
-    boolean readsToken() {
-        return "PKCS11".equalsIgnoreCase(type);
+    /** Whether the provider has the entries itself, and there is no file to follow. */
+    boolean needsNoFile(Path path) {
+        return readsToken() || (always && Path.of("/dev/null").equals(path));
     }
 
     synchronized Material reading(long token) {
@@ -63,30 +67,18 @@ final class JvmReader {
 
     /** Fills {@code entries}, and returns the token under which the reading is kept. */
     long read(Input input, Entries entries) {
-        boolean withKeys = input.withKeys;
-        boolean lenient = input.lenient;
-        byte[] bytes = input.bytes;
-        byte[] keyFile = input.keyFile;
-        char[] password = input.password;
-        char[] keyPassword = input.keyPassword == null ? password : input.keyPassword;
-        String alias = input.alias;
+        char[] keyPassword = input.keyPassword == null ? input.password : input.keyPassword;
         try {
-            String format = always ? declaredType() : typeOf(bytes);
-            Material material;
-            if (format != null) {
-                char[] kept = withKeys && keyPassword != null ? keyPassword.clone() : Material.NO_PASSWORD;
-                material = new Material(load(format, bytes, password), kept);
-            } else if (lenient) {
-                material = withKeys
-                        ? LenientPem.keyStore(bytes, keyFile == null ? bytes : keyFile, keyPassword)
-                        : LenientPem.trustStore(bytes);
-            } else {
-                throw new NoSuchAlgorithmException("it is no key store type that the JVM knows");
+            KeyStore store = load(always ? declaredType() : input.detectedType, input.bytes, input.password);
+            Material material = new Material(
+                    store, input.withKeys && keyPassword != null ? keyPassword.clone() : Material.NO_PASSWORD);
+            if (input.alias != null) {
+                material = only(input.alias, material, input.withKeys);
             }
-            if (alias != null) {
-                material = only(alias, material, withKeys);
+            export(material, input.withKeys, entries);
+            if (input.withKeys) {
+                makeKeyManagers(material);
             }
-            export(material, withKeys, entries);
             return keep(material);
         } catch (StorewatchException e) {
             throw e;
@@ -106,22 +98,17 @@ final class JvmReader {
         return type == null ? KeyStore.getDefaultType() : type;
     }
 
-    /** Tells the type by the first bytes, or gives null. */
-    private static String typeOf(byte[] bytes) {
-        int magic = bytes.length < Integer.BYTES ? 0 : ByteBuffer.wrap(bytes).getInt();
-        if (magic == JKS_MAGIC || magic == JCEKS_MAGIC) {
-            return magic == JKS_MAGIC ? "JKS" : "JCEKS";
+    private boolean readsToken() {
+        return "PKCS11".equalsIgnoreCase(type);
+    }
+
+    /** This opens the keys again, which is as slow as reading them, so it is done on the reader's own thread. */
+    private void makeKeyManagers(Material material) {
+        try {
+            material.keyManagers(options);
+        } catch (GeneralSecurityException | RuntimeException e) {
+            Log.LOG.debug("The key managers could not be made yet. The installer will say why.", e);
         }
-        if (magic >>> 24 != SEQUENCE) {
-            return null;
-        }
-        // After the length of the outer sequence, PKCS12 has its version and BCFKS another sequence.
-        int first = 2 + (bytes[1] < 0 ? bytes[1] & 0x7f : 0);
-        int tag = first < bytes.length ? bytes[first] : 0;
-        if (tag == INTEGER) {
-            return "PKCS12";
-        }
-        return tag == SEQUENCE ? "BCFKS" : null;
     }
 
     /** Copies the entry out. Deleting the others instead would, in a hardware store, destroy them. */
@@ -152,7 +139,7 @@ final class JvmReader {
         return new Material(one, Material.NO_PASSWORD);
     }
 
-    private static void export(Material material, boolean withKeys, Entries entries) throws GeneralSecurityException {
+    private void export(Material material, boolean withKeys, Entries entries) throws GeneralSecurityException {
         KeyStore store = material.store;
         for (String alias : Collections.list(store.aliases())) {
             if (withKeys && isPrivateKey(store, alias)) {
@@ -163,12 +150,18 @@ final class JvmReader {
                 Key key = store.getKey(alias, material.keyPassword);
                 entries.keys.add(
                         new Entries.Key(alias, "PKCS#8".equals(key.getFormat()) ? key.getEncoded() : null, chain));
-            } else if (store.getCertificate(alias) != null) {
+            } else if (store.getCertificate(alias) != null
+                    && !(hidesExpired && hasExpired(store.getCertificate(alias)))) {
                 // As a trust store, the JVM trusts the leaves of key entries too.
                 entries.trusted.add(
                         new Entries.Trusted(alias, store.getCertificate(alias).getEncoded()));
             }
         }
+    }
+
+    static boolean hasExpired(Certificate certificate) {
+        return certificate instanceof X509Certificate
+                && ((X509Certificate) certificate).getNotAfter().toInstant().isBefore(Instant.now());
     }
 
     private static List<String> keyAliases(KeyStore store) throws KeyStoreException {
@@ -213,16 +206,14 @@ final class JvmReader {
     /** The bytes that the library took from the disk, and what opens them. */
     static final class Input {
         boolean withKeys;
-        boolean lenient;
+        String detectedType;
         byte[] bytes;
-        byte[] keyFile;
         char[] password;
         char[] keyPassword;
         String alias;
 
         void wipe() {
             Secrets.wipe(bytes);
-            Secrets.wipe(keyFile);
             Secrets.wipe(password);
             Secrets.wipe(keyPassword);
         }

@@ -12,6 +12,7 @@ import java.security.cert.CertificateFactory;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Set;
+import javax.net.ssl.KeyManager;
 
 /** A store as the JVM holds it, with the password of its keys. */
 final class Material {
@@ -19,10 +20,19 @@ final class Material {
 
     final KeyStore store;
     final char[] keyPassword;
+    private volatile KeyManager[] keyManagers;
 
     Material(KeyStore store, char[] keyPassword) {
         this.store = store;
         this.keyPassword = keyPassword;
+    }
+
+    /** They are made once, since that may run a key derivation. */
+    KeyManager[] keyManagers(TlsOptions options) throws GeneralSecurityException {
+        if (keyManagers == null) {
+            keyManagers = options.keyManagers(store, keyPassword);
+        }
+        return keyManagers;
     }
 
     /** JKS, because PKCS12 would run a key derivation for each key that is put in or taken out. */
@@ -44,16 +54,12 @@ final class Material {
             for (int i = 0; i < chain.length; i++) {
                 chain[i] = certificate(factory, key.chain.get(i));
             }
-            putKey(store, alias, key.pkcs8, chain);
+            store.setKeyEntry(alias, new EncodedKey(key.pkcs8), NO_PASSWORD, chain);
         }
         for (Entries.Trusted trusted : entries.trusted) {
             store.setCertificateEntry(unusedAlias(store, trusted.alias), certificate(factory, trusted.der));
         }
         return new Material(fromJks || aliases.size() < 2 ? store : FileOrder.of(store, aliases), NO_PASSWORD);
-    }
-
-    static void putKey(KeyStore store, String alias, byte[] pkcs8, Certificate[] chain) throws KeyStoreException {
-        store.setKeyEntry(alias, new EncodedKey(pkcs8), NO_PASSWORD, chain);
     }
 
     private static Certificate certificate(CertificateFactory factory, byte[] der) throws CertificateException {

@@ -14,12 +14,16 @@ import java.util.TreeSet;
  * and in the answer of a reload. Any thread may call these methods, callbacks too.
  */
 public final class Notes {
+    /** Its trust store is the JVM's default, which the host did not ask for. */
+    final boolean followsDefaultTrust;
+
     private final String bundle;
     private volatile List<String> listeners = List.of();
     private volatile Map<StoreKind, String> notFollowed = Map.of();
     private volatile Map<StoreKind, String> unreadableByHost = Map.of();
 
-    Notes(String bundle) {
+    Notes(String bundle, boolean followsDefaultTrust) {
+        this.followsDefaultTrust = followsDefaultTrust;
         this.bundle = bundle;
     }
 

@@ -11,6 +11,7 @@ public final class ReloadResult {
     private final Path path;
     private final StorewatchException error;
     private final String notFollowed;
+    private final boolean isDefaultTrust;
 
     ReloadResult(String bundle, StoreKind store, Path path, StorewatchException error, Function<String, Notes> notes) {
         this.bundle = bundle;
@@ -19,6 +20,13 @@ public final class ReloadResult {
         this.error = error;
         Notes own = notes.apply(bundle);
         this.notFollowed = own == null ? null : own.notFollowed().get(store);
+        this.isDefaultTrust = own != null && own.followsDefaultTrust && store == StoreKind.TRUST_STORE;
+    }
+
+    /** A bundle that was given no trust store answers for the JVM's only if that is refused. */
+    boolean isWorthTelling() {
+        return !isDefaultTrust
+                || (error != null && error.code() != ErrorCode.CALLBACK_FAILED && error.code() != ErrorCode.CLOSED);
     }
 
     /** Returns the name of the bundle or watched file. */

@@ -1,160 +1,121 @@
 package io.storewatch;
 
-import java.io.IOException;
-import java.net.Socket;
-import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
+import java.security.Security;
+import java.security.cert.CertPathBuilder;
+import java.security.cert.CertPathValidator;
+import java.security.cert.CertPathValidatorException;
+import java.security.cert.CertStore;
 import java.security.cert.CertificateException;
-import java.security.cert.X509CRL;
+import java.security.cert.CertificateFactory;
+import java.security.cert.CollectionCertStoreParameters;
+import java.security.cert.PKIXBuilderParameters;
+import java.security.cert.PKIXCertPathBuilderResult;
+import java.security.cert.PKIXParameters;
+import java.security.cert.TrustAnchor;
+import java.security.cert.X509CertSelector;
 import java.security.cert.X509Certificate;
-import java.util.Collections;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.TrustManager;
-import javax.net.ssl.X509ExtendedTrustManager;
+import java.util.stream.Collectors;
 import javax.net.ssl.X509TrustManager;
+import javax.security.auth.x500.X500Principal;
 
-/**
- * Turns away a chain that a revocation list names, and leaves all else to the usual trust manager.
- *
- * <p>The JVM's own revocation checking would lock out everyone whose issuer has no list, or a lapsed one.
- */
-final class RevocationCheck implements X509TrustManager {
-    private final X509TrustManager usual;
-    private final List<X509CRL> lists;
+/** Asks the library's revocation lists about a chain, and then the sources that the JVM is told to ask. */
+final class RevocationCheck implements CheckingTrustManager.Check {
+    private final NativeLists lists;
+    private final long edition;
+    private final boolean standsInForJvm;
 
-    private RevocationCheck(X509TrustManager usual, List<X509CRL> lists) {
-        this.usual = usual;
+    /** With {@code standsInForJvm} the JVM's own checking is off, and this does what it would do with the lists. */
+    RevocationCheck(NativeLists lists, long edition, boolean standsInForJvm) {
         this.lists = lists;
+        this.edition = edition;
+        this.standsInForJvm = standsInForJvm;
     }
 
-    /** {@code distrusted} holds the encodings of the store's certificates that are below a revoked one. */
-    static TrustManager[] trustManagers(
-            TlsOptions options, KeyStore trusted, List<X509CRL> lists, Set<ByteBuffer> distrusted)
-            throws GeneralSecurityException, IOException {
-        if (lists.isEmpty()) {
-            return options.trustManagers(trusted);
-        }
-        KeyStore anchors = trusted == null ? null : withoutRevoked(trusted, lists, distrusted);
-        TrustManager[] managers = options.trustManagers(anchors).clone();
-        for (int i = 0; i < managers.length; i++) {
-            // JSSE adds host name checks to a plain manager and none to an extended one, so each keeps its kind.
-            if (managers[i] instanceof X509ExtendedTrustManager) {
-                managers[i] = new Extended((X509ExtendedTrustManager) managers[i], lists);
-            } else if (managers[i] instanceof X509TrustManager) {
-                managers[i] = new RevocationCheck((X509TrustManager) managers[i], lists);
-            }
-        }
-        return managers;
+    static boolean jvmAsksOnline() {
+        return Boolean.getBoolean("com.sun.security.enableCRLDP") || usesOcsp();
     }
 
     @Override
-    public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
-        usual.checkClientTrusted(chain, authType);
-        requireUnlisted(chain);
-    }
-
-    @Override
-    public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
-        usual.checkServerTrusted(chain, authType);
-        requireUnlisted(chain);
-    }
-
-    @Override
-    public X509Certificate[] getAcceptedIssuers() {
-        return usual.getAcceptedIssuers();
-    }
-
-    /** Otherwise a peer could hide a revoked intermediate that is in the trust store, by not sending it. */
-    private static KeyStore withoutRevoked(KeyStore trusted, List<X509CRL> lists, Set<ByteBuffer> distrusted)
-            throws GeneralSecurityException, IOException {
-        KeyStore kept = Material.emptyStore();
-        boolean dropped = false;
-        for (String alias : Collections.list(trusted.aliases())) {
-            Certificate certificate = trusted.getCertificate(alias);
-            if (certificate == null) {
-                continue;
-            }
-            if (isListed(certificate, lists) || distrusted.contains(ByteBuffer.wrap(certificate.getEncoded()))) {
-                dropped = true;
-            } else {
-                kept.setCertificateEntry(Integer.toString(kept.size()), certificate);
-            }
+    public void check(X509Certificate[] sent, X509TrustManager verifier) throws CertificateException {
+        Rejection rejection = lists.check(edition, Arrays.asList(sent));
+        boolean online = standsInForJvm && jvmAsksOnline();
+        if (rejection == null && !online) {
+            return;
         }
-        return dropped ? kept : trusted;
-    }
-
-    private static boolean isListed(Certificate certificate, List<X509CRL> lists) {
-        for (X509CRL list : lists) {
-            if (list.isRevoked(certificate)) {
-                return true;
-            }
+        // A peer may send more than its path, and the JVM judges the path alone.
+        List<X509Certificate> path;
+        try {
+            path = path(sent, verifier.getAcceptedIssuers());
+        } catch (GeneralSecurityException e) {
+            throw new CertificateException(
+                    rejection == null ? "the chain has no path along which to check revocation." : rejection.message,
+                    e);
         }
-        return false;
+        rejection = lists.check(edition, path);
+        if (rejection != null && !(online && rejection.lacksList)) {
+            throw new CertificateException(rejection.message);
+        }
+        for (int i = path.size() - 2; online && i >= 0; i--) {
+            askOnline(path.get(i), path.get(i + 1));
+        }
     }
 
-    private void requireUnlisted(X509Certificate[] chain) throws CertificateException {
-        for (X509Certificate certificate : chain) {
-            if (isListed(certificate, lists)) {
-                throw new CertificateException("the certificate with serial "
-                        + certificate.getSerialNumber().toString(16) + " is revoked by its issuer");
+    /** As the JVM does: a responder comes before the local list, and that before the distribution point. */
+    private void askOnline(X509Certificate certificate, X509Certificate issuer) throws CertificateException {
+        boolean hasList = lists.hasCurrentList(edition, certificate, issuer);
+        if (hasList && !usesOcsp()) {
+            return;
+        }
+        try {
+            CertPathValidator.getInstance("PKIX")
+                    .validate(
+                            CertificateFactory.getInstance("X.509").generateCertPath(List.of(certificate)),
+                            new PKIXParameters(Set.of(new TrustAnchor(issuer, null))));
+        } catch (GeneralSecurityException e) {
+            boolean undetermined = e instanceof CertPathValidatorException
+                    && ((CertPathValidatorException) e).getReason() != CertPathValidatorException.BasicReason.REVOKED;
+            if (!(hasList && undetermined)) {
+                throw new CertificateException(
+                        "the JVM's revocation check refuses the certificate with serial "
+                                + certificate.getSerialNumber().toString(16) + ": " + e.getMessage(),
+                        e);
             }
         }
     }
 
-    private static final class Extended extends X509ExtendedTrustManager {
-        private final X509ExtendedTrustManager usual;
-        private final RevocationCheck check;
+    private static boolean usesOcsp() {
+        return Boolean.parseBoolean(Security.getProperty("ocsp.enable"));
+    }
 
-        Extended(X509ExtendedTrustManager usual, List<X509CRL> lists) {
-            this.usual = usual;
-            this.check = new RevocationCheck(usual, lists);
+    /** From the leaf to the trusted certificate. */
+    private static List<X509Certificate> path(X509Certificate[] sent, X509Certificate[] trusted)
+            throws GeneralSecurityException {
+        if (Arrays.asList(trusted).contains(sent[0])) {
+            return List.of(sent[0]);
         }
+        Set<X500Principal> issuers =
+                Arrays.stream(sent).map(X509Certificate::getIssuerX500Principal).collect(Collectors.toSet());
+        Set<TrustAnchor> anchors = Arrays.stream(trusted)
+                .filter(each -> issuers.contains(each.getSubjectX500Principal()))
+                .map(each -> new TrustAnchor(each, null))
+                .collect(Collectors.toSet());
+        X509CertSelector leaf = new X509CertSelector();
+        leaf.setCertificate(sent[0]);
+        PKIXBuilderParameters parameters = new PKIXBuilderParameters(anchors, leaf);
+        parameters.setRevocationEnabled(false);
+        parameters.setMaxPathLength(-1);
+        parameters.addCertStore(CertStore.getInstance("Collection", new CollectionCertStoreParameters(List.of(sent))));
+        PKIXCertPathBuilderResult built =
+                (PKIXCertPathBuilderResult) CertPathBuilder.getInstance("PKIX").build(parameters);
 
-        @Override
-        public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
-            check.checkClientTrusted(chain, authType);
-        }
-
-        @Override
-        public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket)
-                throws CertificateException {
-            usual.checkClientTrusted(chain, authType, socket);
-            check.requireUnlisted(chain);
-        }
-
-        @Override
-        public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
-                throws CertificateException {
-            usual.checkClientTrusted(chain, authType, engine);
-            check.requireUnlisted(chain);
-        }
-
-        @Override
-        public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
-            check.checkServerTrusted(chain, authType);
-        }
-
-        @Override
-        public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket)
-                throws CertificateException {
-            usual.checkServerTrusted(chain, authType, socket);
-            check.requireUnlisted(chain);
-        }
-
-        @Override
-        public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
-                throws CertificateException {
-            usual.checkServerTrusted(chain, authType, engine);
-            check.requireUnlisted(chain);
-        }
-
-        @Override
-        public X509Certificate[] getAcceptedIssuers() {
-            return usual.getAcceptedIssuers();
-        }
+        List<X509Certificate> path = new ArrayList<>();
+        built.getCertPath().getCertificates().forEach(link -> path.add((X509Certificate) link));
+        path.add(built.getTrustAnchor().getTrustedCert());
+        return path;
     }
 }

@@ -1,6 +1,9 @@
 package io.storewatch;
 
+import java.io.File;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /**
@@ -21,10 +24,17 @@ public final class Store {
     String alias;
     String type;
     String provider;
+    /** The JVM's own reading of its default trust store counts, whatever its type. */
+    boolean isSystem;
+
+    private List<Store> others = List.of();
 
     private Store() {}
 
-    /** Returns a store that follows this path, through any links. */
+    /**
+     * Returns a store that follows this path, through any links. A folder stands for the PEM and DER files directly in
+     * it, as they come and go.
+     */
     public static Store at(Path path) {
         Store store = new Store();
         store.path = Objects.requireNonNull(path, "path");
@@ -35,6 +45,37 @@ public final class Store {
     public static Store of(byte[] bytes) {
         Store store = new Store();
         store.bytes = bytes.clone();
+        return store;
+    }
+
+    /**
+     * Returns the authorities that this JVM trusts by default, followed like any other store. The file is the one that
+     * {@code javax.net.ssl.trustStore} names now, or else the JVM's {@code jssecacerts} or {@code cacerts}.
+     */
+    public static Store system() {
+        Path folder = Path.of(System.getProperty("java.home"), "lib", "security");
+        String name = System.getProperty(
+                "javax.net.ssl.trustStore", folder.resolve("jssecacerts").toString());
+        File file = new File(name);
+        Store store = name.equals("NONE")
+                ? of(new byte[0])
+                : at(file.isFile() && file.canRead() ? file.toPath() : folder.resolve("cacerts"));
+        String password = property("javax.net.ssl.trustStorePassword");
+        store.password = password == null ? null : password.toCharArray();
+        store.type = property("javax.net.ssl.trustStoreType");
+        store.provider = property("javax.net.ssl.trustStoreProvider");
+        store.isSystem = true;
+        return store;
+    }
+
+    /**
+     * Adds a source, so that the store holds the entries of both. Each source keeps its own options, and one that is
+     * set after this call belongs to the first.
+     */
+    public Store and(Store other) {
+        Store store = copy();
+        store.others = new ArrayList<>(others);
+        store.others.addAll(other.sources());
         return store;
     }
 
@@ -99,12 +140,23 @@ public final class Store {
         return store;
     }
 
+    List<Store> sources() {
+        List<Store> sources = new ArrayList<>(others);
+        sources.add(0, this);
+        return sources;
+    }
+
     /** The same store with no file to read, for a provider that has its keys elsewhere. */
     Store withoutFile() {
         Store store = copy();
         store.path = null;
         store.bytes = new byte[0];
         return store;
+    }
+
+    private static String property(String name) {
+        String value = System.getProperty(name, "");
+        return value.isEmpty() ? null : value;
     }
 
     private Store copy() {
@@ -119,6 +171,8 @@ public final class Store {
         copy.alias = alias;
         copy.type = type;
         copy.provider = provider;
+        copy.isSystem = isSystem;
+        copy.others = others;
         return copy;
     }
 }

@@ -2,6 +2,7 @@ package io.storewatch;
 
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.Collections;
 import javax.net.ssl.KeyManager;
@@ -36,7 +37,7 @@ final class TlsOptions {
     }
 
     /** A named algorithm is asked even without a store, since some fetch their keys from elsewhere. */
-    KeyManager[] keyManagers(Material keys) throws GeneralSecurityException {
+    KeyManager[] keyManagers(KeyStore keys, char[] password) throws GeneralSecurityException {
         if (keys == null && keyManagerAlgorithm == null) {
             return new KeyManager[0];
         }
@@ -46,12 +47,12 @@ final class TlsOptions {
             factory.init(null, null);
             return factory.getKeyManagers();
         }
-        factory.init(keys.store, keys.keyPassword);
+        factory.init(keys, password);
         if (!factory.getAlgorithm().equals("SunX509")) {
             // The others decode a key during the handshake, which is too late to refuse it.
-            for (String alias : Collections.list(keys.store.aliases())) {
-                if (keys.store.getCertificateChain(alias) != null) {
-                    keys.store.getKey(alias, keys.keyPassword);
+            for (String alias : Collections.list(keys.aliases())) {
+                if (keys.getCertificateChain(alias) != null) {
+                    keys.getKey(alias, password);
                 }
             }
         }
@@ -62,10 +63,20 @@ final class TlsOptions {
         if (trusted == null && !defaultTrust) {
             return new TrustManager[0];
         }
-        TrustManagerFactory factory = TrustManagerFactory.getInstance(
-                trustManagerAlgorithm == null ? TrustManagerFactory.getDefaultAlgorithm() : trustManagerAlgorithm);
+        TrustManagerFactory factory = trustManagerFactory();
         factory.init(trusted);
         return factory.getTrustManagers();
+    }
+
+    TrustManagerFactory trustManagerFactory() throws NoSuchAlgorithmException {
+        return TrustManagerFactory.getInstance(
+                trustManagerAlgorithm == null ? TrustManagerFactory.getDefaultAlgorithm() : trustManagerAlgorithm);
+    }
+
+    /** A host that names an algorithm keeps that algorithm's choice. The JVM's PKIX goes by the name already. */
+    boolean choosesKeyByServerName() {
+        return keyManagerAlgorithm == null
+                && KeyManagerFactory.getDefaultAlgorithm().equals("SunX509");
     }
 
     SSLContext context(KeyManager[] keyManagers, TrustManager[] trustManagers) throws GeneralSecurityException {

@@ -16,7 +16,7 @@ public final class WatchedFile implements AutoCloseable {
     private WatchedFile(String name, Handle handle) {
         this.name = name;
         this.handle = handle;
-        Notes none = new Notes(name);
+        Notes none = new Notes(name, false);
         this.status = handle.query(id -> Bridge.status(id, none));
         this.content = handle.query(Bridge::content);
     }

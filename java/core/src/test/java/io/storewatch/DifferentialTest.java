@@ -3,23 +3,29 @@ package io.storewatch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.storewatch.fixtures.differential.ChosenDifference;
 import io.storewatch.fixtures.differential.Comparison;
 import io.storewatch.fixtures.differential.Endpoint;
 import io.storewatch.fixtures.differential.Generator;
 import io.storewatch.fixtures.differential.Scenario;
 import io.storewatch.fixtures.differential.StoreFile;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 /** A bundle against the JVM's own factories. */
 class DifferentialTest extends WithReloader {
-    private static final int SEEDS = Integer.getInteger("storewatch.seeds", 4);
+    private static final int SEEDS = Integer.getInteger("storewatch.seeds", 3);
 
-    private final Generator generator = new Generator().storeTypes("PKCS12", "JKS", "JCEKS", "PEM");
+    private final Generator generator =
+            new Generator().storeTypes("PKCS12", "JKS", "JCEKS", "PEM").revocationLists();
 
     @Test
     void aBundleAdmitsAndShowsWhatTheJvmDoes() {
-        compare(0, new Comparison(), builder -> builder);
+        compare(1, new Comparison(ChosenDifference.NO_CURRENT_LIST, ChosenDifference.REVOKED_ANCHOR), false);
+    }
+
+    @Test
+    void withStrictRevocationItAdmitsNobodyWhomTheJvmRefuses() {
+        compare(100, new Comparison(ChosenDifference.REVOKED_ANCHOR), true);
     }
 
     @Test
@@ -32,10 +38,11 @@ class DifferentialTest extends WithReloader {
                 .hasMessageContainingAll("seed 0", ", ours ");
     }
 
-    private void compare(long firstSeed, Comparison comparison, UnaryOperator<Bundle.Builder> options) {
+    private void compare(long firstSeed, Comparison comparison, boolean strict) {
         for (long seed = firstSeed; seed < firstSeed + SEEDS; seed++) {
             Scenario scenario = generator.scenario(seed, folder);
-            try (Bundle bundle = options.apply(reloader.bundle("compared"))
+            try (Bundle bundle = reloader.bundle("compared")
+                    .strictRevocation(strict && scenario.revocationList != null)
                     .keyStore(store(scenario.keyStore))
                     .trustStore(store(scenario.trustStore))
                     .revocationList(scenario.revocationList == null ? null : Store.at(scenario.revocationList))

@@ -6,7 +6,9 @@ import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.NoSuchAlgorithmException;
 import java.security.Provider;
@@ -15,6 +17,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
+import org.bouncycastle.jcajce.provider.keystore.bc.BcKeyStoreSpi;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.openssl.PKCS8Generator;
 import org.bouncycastle.openssl.jcajce.JcaPKCS8Generator;
@@ -131,6 +135,36 @@ class JvmReaderTest extends WithReloader {
     }
 
     @Test
+    void aProvidersStoreAtDevNullLoadsAndSaysThatItIsNotFollowed() {
+        Bundle bundle = reloader.bundle("server")
+                .keyStore(Store.at(Path.of("/dev/null")).type("Fileless"))
+                .lenientStart()
+                .register();
+
+        assertThat(bundle.current().keyStore().getType()).isEqualTo("Fileless");
+        assertThat(bundle.reload().get(0).notFollowed()).isPresent();
+    }
+
+    @Test
+    void aStoreThatTheJvmIsSlowToReadHoldsUpNoOtherBundle() {
+        Bundle other = reloader.bundle("other").trustStore(trust(authority)).register();
+        Bundle slow = reloader.bundle("slow")
+                .keyStore(keys(store("JKS", authority.issue())).type("Slow"))
+                .register();
+
+        Token.SLOW.lock();
+        try {
+            put("keys", store("JKS", authority.issue()));
+            await(Token.SLOW::hasQueuedThreads);
+            rotate(other, "trust", Stores.pem(Authority.create("next")));
+        } finally {
+            Token.SLOW.unlock();
+        }
+
+        await(() -> slow.current().number() == 2);
+    }
+
+    @Test
     void aLenientStartTakesTheCompleteBlocksOfACutFileButAReloadDoesNot() throws Exception {
         Store trust = Store.at(put("trust", cut(Stores.pem(authority, Authority.create("cut")))));
         failure(ErrorCode.TRUNCATED, reloader.bundle("strict").trustStore(trust)::register);
@@ -192,20 +226,39 @@ class JvmReaderTest extends WithReloader {
         return Arrays.copyOf(pem, pem.length - 60);
     }
 
-    /** Stands in for an empty hardware token: a JKS under the type PKCS11, which fails if it is given a file. */
+    /** Types that are a JKS underneath. An empty PKCS11 token fails if it is given a file. */
     private static final class Token extends Provider {
+        /** A store of the type Slow waits for this. */
+        static final ReentrantLock SLOW = new ReentrantLock();
+
         private static final long serialVersionUID = 1L;
 
         Token() {
-            super("Token", "1", "an empty token");
-            putService(new Service(this, "KeyStore", "PKCS11", "JKS", null, null) {
-                @Override
-                public Object newInstance(Object parameter) throws NoSuchAlgorithmException {
-                    return Security.getProvider("SUN")
-                            .getService("KeyStore", "JKS")
-                            .newInstance(parameter);
-                }
-            });
+            super("Token", "1", "stores that the library does not read");
+            for (String type : List.of("PKCS11", "Slow", "Fileless")) {
+                putService(new Service(this, "KeyStore", type, "JKS", null, null) {
+                    @Override
+                    public Object newInstance(Object parameter) throws NoSuchAlgorithmException {
+                        SLOW.lock();
+                        try {
+                            return type.equals("Fileless")
+                                    ? new Fileless()
+                                    : Security.getProvider("SUN")
+                                            .getService("KeyStore", "JKS")
+                                            .newInstance(parameter);
+                        } finally {
+                            SLOW.unlock();
+                        }
+                    }
+                });
+            }
         }
+    }
+
+    /** It ignores the file that it is given. */
+    @SuppressWarnings("unchecked") // Its superclass has a raw return type.
+    private static final class Fileless extends BcKeyStoreSpi.Std {
+        @Override
+        public void engineLoad(InputStream ignored, char[] password) {}
     }
 }

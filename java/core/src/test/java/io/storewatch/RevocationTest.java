@@ -20,6 +20,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.X509TrustManager;
+import org.bouncycastle.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -121,6 +122,40 @@ class RevocationTest extends WithReloader {
 
         assertThat(admit(bundle, listless.issue()).serial()).isEqualTo(server.serial());
         assertThat(admit(bundle, authority.issue()).serial()).isEqualTo(server.serial());
+        assertThatThrownBy(() -> admit(bundle, victim)).hasMessageContaining("revoked");
+    }
+
+    @Test
+    void aListInTheTrustStoreIsEnforcedAndTheDefaultForAMissingOneIsLogged() throws Exception {
+        Identity victim = authority.issue();
+        Bundle bundle = serving(server);
+        assertThat(admit(bundle, victim).serial()).isEqualTo(server.serial());
+
+        rotate(bundle, "trust", Arrays.concatenate(Stores.pem(authority), authority.revoke(victim)));
+
+        assertThatThrownBy(() -> admit(bundle, victim)).hasMessageContaining("revoked");
+        assertThat(logs.infos()).anyMatch(line -> line.contains("has no current list is admitted"));
+    }
+
+    @Test
+    void aCandidateAndAReplacedGenerationHaveTheirOwnLists() throws Exception {
+        Identity victim = authority.issue();
+        Instant now = Instant.now();
+        Bundle bundle = enforcing(authority.revoke(now.minusSeconds(60), now.plusSeconds(3600)), authority);
+        Generation first = bundle.current();
+        bundle.validate(candidate -> {
+            assertThatThrownBy(() -> Tls.handshake(Tls.context(victim, authority), candidate.sslContext(), true))
+                    .hasMessageContaining("revoked");
+            admit(bundle, victim);
+        });
+
+        put("list", authority.revoke(victim));
+        assertThat(refusals(bundle.reload())).isEmpty();
+        reloader.close();
+        System.gc();
+
+        assertThat(first.revocationLists().get(0).isRevoked(victim.certificate()))
+                .isFalse();
         assertThatThrownBy(() -> admit(bundle, victim)).hasMessageContaining("revoked");
     }
 

@@ -1,0 +1,33 @@
+package io.storewatch;
+
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.util.Arrays;
+import javax.net.ssl.TrustManagerFactory;
+import javax.net.ssl.X509TrustManager;
+
+/** The JVM reads its default trust store again for each new context, so a bundle without one must follow that file. */
+final class DefaultTrust {
+    private DefaultTrust() {}
+
+    /** Returns null if the default is no file of authorities. The JVM is then asked once, and its verdict counts. */
+    static Store toFollow(TlsOptions options) {
+        try {
+            TrustManagerFactory factory = options.trustManagerFactory();
+            if (!factory.getProvider().getName().equals("SunJSSE")) {
+                // Another provider has a default of its own.
+                return null;
+            }
+            factory.init((KeyStore) null);
+            X509TrustManager manager = (X509TrustManager) factory.getTrustManagers()[0];
+            Store store = Store.system();
+            boolean isUsable = store.path != null
+                    && !"PKCS11".equalsIgnoreCase(store.type)
+                    && !Arrays.stream(manager.getAcceptedIssuers()).allMatch(JvmReader::hasExpired);
+            return isUsable ? store : null;
+        } catch (GeneralSecurityException e) {
+            Log.LOG.debug("The JVM's default trust store cannot be read. The installer will say why.", e);
+            return null;
+        }
+    }
+}
