@@ -12,7 +12,6 @@
   <description>Keeps the certificates and the configuration of ActiveMQ Classic current, on a standby too</description>
 
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
     <slf4j.version>2.0.20</slf4j.version>
     <activemq.version>6.3.3</activemq.version>
     <activemq.runtime-config.version>6.3.1</activemq.runtime-config.version>
@@ -71,6 +70,12 @@
       <groupId>org.glassfish.jaxb</groupId>
       <artifactId>jaxb-runtime</artifactId>
       <version>4.0.9</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.4.240</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -1,38 +1,28 @@
 package io.storewatch.activemq;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
+import static io.storewatch.activemq.XmlDocuments.children;
+import static io.storewatch.activemq.XmlDocuments.remove;
+
 import java.io.IOException;
 import java.net.URL;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
-import javax.xml.XMLConstants;
-import javax.xml.parsers.DocumentBuilder;
-import javax.xml.parsers.DocumentBuilderFactory;
-import javax.xml.parsers.ParserConfigurationException;
+import java.util.Set;
+import java.util.stream.Collectors;
 import javax.xml.transform.Source;
-import javax.xml.transform.TransformerException;
-import javax.xml.transform.TransformerFactory;
 import javax.xml.transform.dom.DOMSource;
-import javax.xml.transform.stream.StreamResult;
 import javax.xml.transform.stream.StreamSource;
 import javax.xml.validation.Schema;
 import javax.xml.validation.SchemaFactory;
 import org.apache.activemq.plugin.RuntimeConfigurationBroker;
 import org.springframework.util.StringValueResolver;
-import org.w3c.dom.Attr;
 import org.w3c.dom.Document;
 import org.w3c.dom.Element;
-import org.w3c.dom.NamedNodeMap;
-import org.w3c.dom.Node;
 import org.w3c.dom.NodeList;
-import org.w3c.dom.Text;
 import org.xml.sax.SAXException;
-import org.xml.sax.SAXParseException;
-import org.xml.sax.helpers.DefaultHandler;
 
 /**
- * A broker's XML without its comments and layout, and with no placeholder left in what ActiveMQ updates. It is never
+ * A broker's XML without its comments and layout, and with its placeholders resolved. It is never
  * changed, but a DOM is for one thread at a time.
  */
 final class BrokerXml {
@@ -49,9 +39,11 @@ final class BrokerXml {
     private static final String SPRING = "http://www.springframework.org/schema/beans";
 
     private final Document document;
+    private final Set<String> unresolved;
 
-    private BrokerXml(Document document) {
+    private BrokerXml(Document document, Set<String> unresolved) {
         this.document = document;
+        this.unresolved = unresolved;
     }
 
     /** The schema that ActiveMQ's updater holds the XML to. */
@@ -65,50 +57,43 @@ final class BrokerXml {
         }
     }
 
-    @SuppressWarnings("UnusedException") // The parser quotes the text at fault, which may be part of a password.
+    /** Refuses a placeholder with no value in what ActiveMQ updates, which would take it for the value. */
     static BrokerXml parse(byte[] bytes, Schema schema, StringValueResolver placeholders) throws IOException {
-        Document document;
-        try {
-            document = parser().parse(new ByteArrayInputStream(bytes));
-        } catch (SAXException e) {
-            String place = e instanceof SAXParseException at
-                    ? " at line " + at.getLineNumber() + ", column " + at.getColumnNumber()
-                    : "";
-            throw new IOException("it is not well-formed XML, or has a DOCTYPE," + place + ". Correct it.");
-        }
+        Document document = XmlDocuments.parse(bytes);
         int brokers = brokers(document).getLength();
         if (brokers != 1) {
             throw new IOException("it has " + brokers + " <broker> elements. Give it exactly one.");
         }
-        BrokerXml xml = new BrokerXml(document);
+        Element broker = (Element) brokers(document).item(0);
         try {
-            schema.newValidator().validate(new DOMSource(xml.broker()));
+            schema.newValidator().validate(new DOMSource(broker));
         } catch (SAXException e) {
             throw new IOException("it does not fit ActiveMQ's schema (" + e.getMessage() + "). Correct it.", e);
         }
-        dropLayout(document.getDocumentElement());
-        for (String section : RUNTIME_SECTIONS) {
-            for (Element entry : xml.entries(section)) {
-                resolve(entry, placeholders);
+        for (Element section : children(broker.cloneNode(true))) {
+            if (RUNTIME_SECTIONS.contains(section.getLocalName())) {
+                Collection<String> places = XmlDocuments.resolve(section, placeholders);
+                if (!places.isEmpty()) {
+                    throw new IOException(noValueIn(places));
+                }
             }
         }
-        return xml;
+        return new BrokerXml(document, XmlDocuments.resolve(document.getDocumentElement(), placeholders));
     }
 
-    static List<Element> children(Node parent) {
-        List<Element> children = new ArrayList<>();
-        for (Node child = parent.getFirstChild(); child != null; child = child.getNextSibling()) {
-            if (child instanceof Element element) {
-                children.add(element);
-            }
-        }
-        return children;
+    static String noValueIn(Collection<String> places) {
+        return "a placeholder in " + String.join(", ", places) + " has no value. Define its property.";
     }
 
     static List<Element> named(String name, List<Element> elements) {
         return elements.stream()
                 .filter(each -> name.equals(each.getLocalName()))
-                .toList();
+                .collect(Collectors.toList());
+    }
+
+    /** The places that have a placeholder with no value. */
+    Set<String> unresolved() {
+        return unresolved;
     }
 
     Element broker() {
@@ -124,7 +109,7 @@ final class BrokerXml {
     List<Element> entries(String section) {
         return sections(section).stream()
                 .flatMap(each -> children(each).stream())
-                .toList();
+                .collect(Collectors.toList());
     }
 
     /** The beans beside the broker. */
@@ -143,7 +128,7 @@ final class BrokerXml {
         return entries(NETWORK_CONNECTORS).stream()
                 .filter(each -> each.hasAttribute("sslContext")
                         || each.getElementsByTagNameNS(SPRING, "*").getLength() > 0)
-                .toList();
+                .collect(Collectors.toList());
     }
 
     /** This broker with what ActiveMQ can take of one section of the other. */
@@ -160,11 +145,11 @@ final class BrokerXml {
             }
             return result;
         }
-        result.sections(section).forEach(BrokerXml::remove);
+        result.sections(section).forEach(XmlDocuments::remove);
         for (Element each : other.sections(section)) {
             result.broker().appendChild(result.document.importNode(each, true));
         }
-        result.connectorsWithBeans().forEach(BrokerXml::remove);
+        result.connectorsWithBeans().forEach(XmlDocuments::remove);
         return result;
     }
 
@@ -181,81 +166,19 @@ final class BrokerXml {
     }
 
     byte[] toBytes() throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try {
-            TransformerFactory.newDefaultInstance()
-                    .newTransformer()
-                    .transform(new DOMSource(document.getDocumentElement()), new StreamResult(bytes));
-        } catch (TransformerException e) {
-            throw new IOException(e);
-        }
-        return bytes.toByteArray();
+        return XmlDocuments.toBytes(document);
     }
 
     private BrokerXml copy() {
-        return new BrokerXml((Document) document.cloneNode(true));
+        return new BrokerXml((Document) document.cloneNode(true), unresolved);
     }
 
     private void replace(Element ours, Element theirs) {
         ours.getParentNode().replaceChild(document.importNode(theirs, true), ours);
     }
 
-    private static void remove(Node node) {
-        node.getParentNode().removeChild(node);
-    }
-
     private static NodeList brokers(Document document) {
         return document.getElementsByTagNameNS("*", "broker");
-    }
-
-    private static void dropLayout(Element element) {
-        Node child = element.getFirstChild();
-        while (child != null) {
-            Node next = child.getNextSibling();
-            if (child instanceof Element nested) {
-                dropLayout(nested);
-            } else if (child instanceof Text text && text.getData().isBlank()) {
-                remove(text);
-            }
-            child = next;
-        }
-    }
-
-    @SuppressWarnings("UnusedException") // Spring quotes the value, which may be a password.
-    private static void resolve(Element element, StringValueResolver placeholders) throws IOException {
-        NamedNodeMap attributes = element.getAttributes();
-        for (int i = attributes.getLength() - 1; i >= 0; i--) {
-            Attr attribute = (Attr) attributes.item(i);
-            try {
-                String value = placeholders.resolveStringValue(attribute.getValue());
-                if (value == null) {
-                    element.removeAttributeNode(attribute);
-                } else {
-                    attribute.setValue(value);
-                }
-            } catch (IllegalArgumentException e) {
-                throw new IOException("a placeholder in " + element.getLocalName() + "/@" + attribute.getName()
-                        + " has no value. Define its property.");
-            }
-        }
-        for (Element child : children(element)) {
-            resolve(child, placeholders);
-        }
-    }
-
-    private static DocumentBuilder parser() {
-        DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultNSInstance();
-        factory.setIgnoringComments(true);
-        try {
-            factory.setFeature(XMLConstants.FEATURE_SECURE_PROCESSING, true);
-            factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
-            DocumentBuilder parser = factory.newDocumentBuilder();
-            // The default handler prints to standard error.
-            parser.setErrorHandler(new DefaultHandler());
-            return parser;
-        } catch (ParserConfigurationException e) {
-            throw new IllegalStateException(e);
-        }
     }
 
     private static Source resource(String name) {

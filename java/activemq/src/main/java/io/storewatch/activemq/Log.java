@@ -8,9 +8,4 @@ final class Log {
     static final Logger LOG = LoggerFactory.getLogger("io.storewatch.activemq");
 
     private Log() {}
-
-    /** Keeps a user's text from starting a line of its own. */
-    static String text(Object value) {
-        return String.valueOf(value).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
-    }
 }

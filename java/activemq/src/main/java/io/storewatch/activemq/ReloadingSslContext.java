@@ -1,32 +1,35 @@
 package io.storewatch.activemq;
 
 import static io.storewatch.activemq.Log.LOG;
+import static io.storewatch.activemq.StoreLocations.file;
+import static io.storewatch.activemq.StoreLocations.store;
+import static io.storewatch.internal.LogText.escape;
 
-import io.storewatch.Reloader;
+import io.storewatch.Bundle;
 import io.storewatch.Store;
 import io.storewatch.StorewatchException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.KeyManagementException;
-import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.security.Security;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.SslContext;
 import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.spring.SpringSslContext;
-import org.apache.activemq.spring.Utils;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationContextAware;
-import org.springframework.core.io.ClassPathResource;
-import org.springframework.core.io.Resource;
 
 /**
  * A drop-in for {@code <sslContext>} that follows its files. Each new connection gets the current generation.
@@ -42,8 +45,14 @@ public final class ReloadingSslContext extends SpringSslContext
     private String keyFile;
     private String keyStorePasswordFile;
     private String trustStorePasswordFile;
-    private SSLContext context;
-    private Reloader reloader;
+    /** Null unless a {@link Supervisor} runs the broker. */
+    private StorePool pool;
+    /** The stores in service, which stay so after they are no longer followed. */
+    private volatile FollowedStores stores;
+
+    private volatile boolean following;
+    /** Served in place of those stores, if it is set. */
+    private SSLContext fixed;
     /** Its brokers have stopped. One that is started again needs the files followed again. */
     private boolean paused;
 
@@ -82,17 +91,21 @@ public final class ReloadingSslContext extends SpringSslContext
 
     @Override
     public void setApplicationContext(ApplicationContext spring) {
+        if (spring instanceof SnapshotContext) {
+            usePool(((SnapshotContext) spring).stores());
+        }
         SpringBrokers.beforeStart(spring, (broker, name) -> {
             if (usedBy(broker).contains(this)) {
                 stopWith(broker);
             }
+            return broker;
         });
     }
 
     /** Loads the stores and starts following them. Calling it again does nothing. */
     @Override
     public synchronized void afterPropertiesSet() throws Exception {
-        if (context != null) {
+        if (stores != null || fixed != null) {
             return;
         }
         requireConsistentProperties();
@@ -104,6 +117,9 @@ public final class ReloadingSslContext extends SpringSslContext
         try {
             follow();
         } catch (StorewatchException e) {
+            if (hasFallback()) {
+                throw e;
+            }
             loadOnce(e);
         }
     }
@@ -116,36 +132,65 @@ public final class ReloadingSslContext extends SpringSslContext
             throw new KeyManagementException(e.getMessage(), e);
         }
         resume();
-        return context;
+        return fixed == null ? stores.sslContext() : fixed;
     }
 
     /** Serves this context as it is, and follows no files. */
     @Override
-    public synchronized void setSSLContext(SSLContext fixed) {
+    public synchronized void setSSLContext(SSLContext context) {
         LOG.warn("The sslContext was given an SSLContext to serve, so its stores are not followed.");
         close();
-        context = fixed;
+        fixed = context;
     }
 
     /** Stops following the files. The last generation stays in service. */
     @Override
     public synchronized void close() {
         paused = false;
-        if (reloader != null) {
-            reloader.close();
-            reloader = null;
+        if (following) {
+            following = false;
+            stores.release();
         }
     }
 
     /** Returns the contexts of this class that serve the broker or its network connectors. */
     static List<ReloadingSslContext> usedBy(BrokerService broker) {
+        return contextsOf(broker)
+                .filter(ReloadingSslContext.class::isInstance)
+                .map(ReloadingSslContext.class::cast)
+                .collect(Collectors.toList());
+    }
+
+    /** Returns the stores that those contexts follow, without waiting. */
+    static List<FollowedStores> followedBy(BrokerService broker) {
+        return usedBy(broker).stream()
+                .filter(context -> context.following)
+                .map(context -> context.stores)
+                .collect(Collectors.toList());
+    }
+
+    /** Returns the files that ActiveMQ has loaded by itself for any context of the broker, and does not read again. */
+    static List<Path> storesReadOnce(BrokerService broker) {
+        return contextsOf(broker)
+                .filter(SpringSslContext.class::isInstance)
+                .map(SpringSslContext.class::cast)
+                .filter(context ->
+                        !(context instanceof ReloadingSslContext && ((ReloadingSslContext) context).following))
+                .flatMap(context -> Stream.of(context.getKeyStore(), context.getTrustStore(), context.getCrlPath()))
+                .filter(Objects::nonNull)
+                .flatMap(location -> StoreLocations.existingFile(location).stream())
+                .collect(Collectors.toList());
+    }
+
+    private static Stream<SslContext> contextsOf(BrokerService broker) {
         return Stream.concat(
                         Stream.of(broker.getSslContext()),
                         broker.getNetworkConnectors().stream().map(NetworkConnector::getSslContext))
-                .filter(ReloadingSslContext.class::isInstance)
-                .map(ReloadingSslContext.class::cast)
-                .distinct()
-                .toList();
+                .distinct();
+    }
+
+    synchronized void usePool(StorePool pool) {
+        this.pool = pool;
     }
 
     synchronized void stopWith(BrokerService broker) {
@@ -155,11 +200,6 @@ public final class ReloadingSslContext extends SpringSslContext
         }
     }
 
-    /** Returns the reloader, or null if no files are followed. */
-    synchronized Reloader reloader() {
-        return reloader;
-    }
-
     synchronized void resume() {
         if (!paused) {
             return;
@@ -167,16 +207,16 @@ public final class ReloadingSslContext extends SpringSslContext
         paused = false;
         try {
             follow();
-        } catch (StorewatchException | IOException | NoSuchAlgorithmException e) {
+        } catch (StorewatchException | IOException | GeneralSecurityException e) {
             LOG.error(
                     "The broker was started again, but its stores are no longer followed: {} Those of its last run are"
                             + " still in effect. Restart it when they are right.",
-                    Log.text(e.getMessage()));
+                    escape(e.getMessage()));
         }
     }
 
     private synchronized void pauseIfUnused() {
-        if (reloader != null && brokers.stream().allMatch(BrokerService::isStopped)) {
+        if (following && brokers.stream().allMatch(BrokerService::isStopped)) {
             close();
             paused = true;
         }
@@ -214,31 +254,55 @@ public final class ReloadingSslContext extends SpringSslContext
         return null;
     }
 
-    private void follow() throws IOException, NoSuchAlgorithmException {
-        Reloader fresh = options.build("activemq-ssl");
-        try {
-            context = fresh.bundle("sslContext")
-                    .keyStore(keys())
-                    .trustStore(trust())
-                    .defaultTrust(false)
-                    .revocationList(getCrlPath() == null ? null : store("crlPath", getCrlPath()))
-                    .protocol(getProtocol())
-                    .provider(getProvider())
-                    .keyManagerAlgorithm(getKeyStore() == null ? null : getKeyStoreAlgorithm())
-                    .trustManagerAlgorithm(getTrustStoreAlgorithm())
-                    .secureRandom(
-                            getSecureRandom() == null
-                                    ? SecureRandom.getInstance(getSecureRandomAlgorithm())
-                                    : getSecureRandom())
-                    .lenientStart()
-                    .register()
-                    .sslContext();
-            reloader = fresh;
-        } finally {
-            if (reloader == null) {
-                fresh.close();
-            }
+    private boolean hasFallback() {
+        return pool != null && pool.hasPredecessor();
+    }
+
+    private void follow() throws IOException, GeneralSecurityException {
+        stores = pool == null ? new FollowedStores(options, this::load) : pool.obtain(settings(), options, this::load);
+        following = true;
+    }
+
+    private Bundle load(Bundle.Builder builder) throws IOException, GeneralSecurityException {
+        if (!hasFallback()) {
+            builder.lenientStart();
         }
+        return builder.keyStore(keys())
+                .trustStore(trust())
+                .defaultTrust(false)
+                .revocationList(getCrlPath() == null ? null : store("crlPath", getCrlPath()))
+                .protocol(getProtocol())
+                .provider(getProvider())
+                .keyManagerAlgorithm(getKeyStore() == null ? null : getKeyStoreAlgorithm())
+                .trustManagerAlgorithm(getTrustStoreAlgorithm())
+                .secureRandom(
+                        getSecureRandom() == null
+                                ? SecureRandom.getInstance(getSecureRandomAlgorithm())
+                                : getSecureRandom())
+                .register();
+    }
+
+    /** Everything that {@link #load} depends on, but for a source of randomness that was given as a bean. */
+    private List<Object> settings() {
+        return Arrays.asList(
+                getKeyStore(),
+                getKeyStoreType(),
+                getKeyStorePassword(),
+                getKeyStoreKeyPassword(),
+                getKeyStoreAlgorithm(),
+                keyAlias,
+                keyFile,
+                keyStorePasswordFile,
+                getTrustStore(),
+                getTrustStoreType(),
+                getTrustStorePassword(),
+                getTrustStoreAlgorithm(),
+                trustStorePasswordFile,
+                getCrlPath(),
+                getProtocol(),
+                getProvider(),
+                getSecureRandomAlgorithm(),
+                options);
     }
 
     /** A broker that starts with ActiveMQ's own context must start with this one. */
@@ -252,14 +316,14 @@ public final class ReloadingSslContext extends SpringSslContext
         }
         try {
             super.afterPropertiesSet();
-            context = super.getSSLContext();
+            fixed = super.getSSLContext();
         } catch (Exception e) {
             reason.addSuppressed(e);
             throw reason;
         }
         LOG.warn(
                 "ActiveMQ has loaded the sslContext by itself, and its stores are not followed: {}",
-                Log.text(reason.getMessage()));
+                escape(reason.getMessage()));
     }
 
     private Store keys() throws IOException {
@@ -284,29 +348,6 @@ public final class ReloadingSslContext extends SpringSslContext
 
     private static Store withPassword(Store store, String password, String passwordFile) throws IOException {
         return passwordFile == null ? store.password(chars(password)) : store.passwordFile(file(passwordFile));
-    }
-
-    /** A location is a path, a URL or a name on the class path, as it is for ActiveMQ. */
-    private static Store store(String property, String location) throws IOException {
-        Resource resource = Utils.resourceFromString(location);
-        if (resource.isFile() || isMissingPath(resource)) {
-            return Store.at(file(location));
-        }
-        try (InputStream in = resource.getInputStream()) {
-            Store fixed = Store.of(in.readAllBytes());
-            LOG.warn("The {} of the sslContext is not a file, so it is read once. Name a file to follow.", property);
-            return fixed;
-        }
-    }
-
-    private static Path file(String location) throws IOException {
-        Resource resource = Utils.resourceFromString(location);
-        return (isMissingPath(resource) ? Path.of(location) : resource.getFile().toPath()).toAbsolutePath();
-    }
-
-    /** ActiveMQ takes a path that does not exist for a name on the class path. */
-    private static boolean isMissingPath(Resource resource) {
-        return resource instanceof ClassPathResource && !resource.exists();
     }
 
     private static char[] chars(String password) {

@@ -1,87 +1,88 @@
 package io.storewatch.activemq;
 
-import static io.storewatch.activemq.Log.LOG;
-
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.SeekableByteChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.regex.Pattern;
+import java.util.function.Supplier;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerContext;
+import org.apache.activemq.broker.BrokerFilter;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.plugin.RuntimeConfigurationBroker;
 import org.apache.activemq.spring.SpringBrokerContext;
+import org.springframework.context.ApplicationContext;
 import org.springframework.core.io.FileSystemResource;
 import org.springframework.core.io.Resource;
 
 /**
- * ActiveMQ's own updater, reading a private copy of the XML instead of the file, so that it applies the bytes that
- * were checked. The copy holds passwords: only the owner can read it, and it exists only while it is being read.
+ * ActiveMQ's own updater, reading XML from memory instead of the file, so that it applies the bytes that were checked.
+ * They hold the values of placeholders, and so are never written to disk.
  */
 final class RuntimeUpdater extends RuntimeConfigurationBroker {
-    // ActiveMQ reports only in prose, which may hold passwords. It is matched here and never repeated.
-    private static final Pattern UNREAD = Pattern.compile("Failed to (access:|parse:|document parse:|find '?broker)");
-    private static final Pattern FAILED = Pattern.compile("(?i)failed to|cannot find|no support|unexpected exception");
-    private static final Pattern UNSUPPORTED = Pattern.compile("No runtime support");
-
-    private final ConfigurationFollower follower;
-    private final byte[] baseline;
-    private final Path copy;
+    private final Broker rest;
+    private final Path file;
+    private final ApplicationContext spring;
+    private final Runnable onPortsOpen;
+    private final Supplier<String> onUpdateNow;
     private final List<String> reports = new CopyOnWriteArrayList<>();
+    private volatile byte[] xml;
+    private volatile boolean wasRead;
+    private boolean loaded;
 
-    RuntimeUpdater(Broker next, ConfigurationFollower follower, byte[] baseline) {
-        super(next);
-        this.follower = follower;
-        this.baseline = baseline;
-        // In a shared temporary folder another user could take the name between two updates.
-        Path data = next.getBrokerService().getDataDirectoryFile().toPath();
-        Path folder = Files.isWritable(data) ? data : Path.of(System.getProperty("java.io.tmpdir"));
-        this.copy = folder.resolve("storewatch-" + UUID.randomUUID() + ".xml").toAbsolutePath();
+    RuntimeUpdater(
+            Broker rest,
+            Path file,
+            ApplicationContext spring,
+            byte[] baseline,
+            Runnable onPortsOpen,
+            Supplier<String> onUpdateNow) {
+        super(new BrokerFilter(rest) {
+            @Override
+            public void start() {
+                // ActiveMQ loads its baseline in start(), which here is called later than the broker starts.
+            }
+        });
+        this.rest = rest;
+        this.file = file;
+        this.spring = spring;
+        this.xml = baseline;
+        this.onPortsOpen = onPortsOpen;
+        this.onUpdateNow = onUpdateNow;
     }
 
     @Override
     public void start() throws Exception {
-        BrokerService broker = getBrokerService();
-        BrokerContext original = broker.getBrokerContext();
-        try {
-            writeCopy(baseline);
-            broker.setBrokerContext(contextAt(copy));
-            super.start();
-        } finally {
-            // A broker that starts by itself has no context yet, and the updater fails without one.
-            broker.setBrokerContext(original == null ? contextAt(follower.file()) : original);
-            Files.deleteIfExists(copy);
+        rest.start();
+        // A broker that starts by itself has no context yet, and the updater fails without one.
+        if (getBrokerService().getBrokerContext() == null) {
+            getBrokerService().setBrokerContext(contextAt(file.toString()));
         }
+        super.registerMbean();
+    }
+
+    @Override
+    protected void registerMbean() {
+        // Done in start().
     }
 
     @Override
     public void brokerServiceStarted() {
         super.brokerServiceStarted();
-        try {
-            follower.portsOpened();
-        } catch (IOException e) {
-            LOG.error("The network connectors that were added on standby are not started. Save the XML again.", e);
-        }
+        onPortsOpen.run();
     }
 
     /** The operation of ActiveMQ's MBean. */
     @Override
     public String updateNow() {
-        return follower.reload().toString();
+        return onUpdateNow.get();
     }
 
     /** The {@code Url} of ActiveMQ's MBean. */
     @Override
     public Resource getConfigToMonitor() {
-        return new FileSystemResource(follower.file());
+        return new FileSystemResource(file);
     }
 
     @Override
@@ -96,21 +97,62 @@ final class RuntimeUpdater extends RuntimeConfigurationBroker {
         super.info(report, cause);
     }
 
-    /** Applies XML that differs from the last in this one section. Returns whether ActiveMQ could apply all of it. */
-    boolean update(byte[] xml, String section) throws IOException {
+    /** Has ActiveMQ read the XML that the broker runs on. That is slow, so a promotion does not wait for it. */
+    void loadBaseline() throws IOException {
+        if (loaded) {
+            return;
+        }
+        String name = "storewatch-" + UUID.randomUUID() + ".xml";
+        BrokerService broker = getBrokerService();
+        BrokerContext original = broker.getBrokerContext();
+        Thread thread = Thread.currentThread();
+        ClassLoader loader = thread.getContextClassLoader();
+        forgetLastRead();
         try {
-            reports.clear();
-            writeCopy(xml);
+            broker.setBrokerContext(contextAt(name));
+            thread.setContextClassLoader(ActiveMqInternals.loaderOf(name, this::read));
+            super.start();
+        } catch (Exception e) {
+            throw new IOException("ActiveMQ's updater did not start. Restart the broker to apply an edit.", e);
+        } finally {
+            thread.setContextClassLoader(loader);
+            broker.setBrokerContext(original);
+        }
+        requireRead();
+        loaded = true;
+    }
+
+    /** Applies XML that differs from the last in this one section. Returns whether ActiveMQ could apply all of it. */
+    boolean update(byte[] edited, String section) throws IOException {
+        loadBaseline();
+        forgetLastRead();
+        try {
+            xml = edited;
             super.updateNow();
-            if (reported(UNREAD)) {
-                throw new IOException("ActiveMQ could not read the checked XML. Its own INFO lines say why.");
-            }
+            requireRead();
             finishDeferredWork();
-            // Among plug-ins it says that of each <bean>, changed or not.
-            return !reported(FAILED) && (section.equals(BrokerXml.PLUGINS) || !reported(UNSUPPORTED));
+            // Among plug-ins it says "unsupported" of each <bean>, changed or not.
+            return reports.stream().noneMatch(ActiveMqInternals::saysFailed)
+                    && (section.equals(BrokerXml.PLUGINS)
+                            || reports.stream().noneMatch(ActiveMqInternals::saysUnsupported));
         } finally {
             reports.clear();
-            Files.deleteIfExists(copy);
+        }
+    }
+
+    private byte[] read() {
+        wasRead = true;
+        return xml;
+    }
+
+    private void forgetLastRead() {
+        wasRead = false;
+        reports.clear();
+    }
+
+    private void requireRead() throws IOException {
+        if (!wasRead || reports.stream().anyMatch(ActiveMqInternals::saysUnread)) {
+            throw new IOException("ActiveMQ could not read the checked XML. Its own INFO lines say why.");
         }
     }
 
@@ -131,25 +173,10 @@ final class RuntimeUpdater extends RuntimeConfigurationBroker {
         }
     }
 
-    private boolean reported(Pattern start) {
-        return reports.stream().anyMatch(report -> start.matcher(report).lookingAt());
-    }
-
-    private void writeCopy(byte[] xml) throws IOException {
-        try (SeekableByteChannel channel = Files.newByteChannel(
-                copy,
-                Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
-            for (ByteBuffer left = ByteBuffer.wrap(xml); left.hasRemaining(); ) {
-                channel.write(left);
-            }
-        }
-    }
-
-    private BrokerContext contextAt(Path xml) {
+    private BrokerContext contextAt(String url) {
         SpringBrokerContext context = new SpringBrokerContext();
-        context.setApplicationContext(follower.spring());
-        context.setConfigurationUrl(xml.toString());
+        context.setApplicationContext(spring);
+        context.setConfigurationUrl(url);
         return context;
     }
 }

@@ -1,14 +1,21 @@
 package io.storewatch.activemq;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.function.BiConsumer;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.context.ApplicationContext;
+import org.springframework.core.io.Resource;
 
 /**
  * Finds a bean's broker through Spring. ActiveMQ tells a context nothing, tells a plug-in nothing until it has the
@@ -17,32 +24,61 @@ import org.springframework.context.ApplicationContext;
 final class SpringBrokers {
     private SpringBrokers() {}
 
-    /** Calls the action with each broker and its bean name, once its properties are set and before it starts. */
-    static void beforeStart(ApplicationContext spring, BiConsumer<BrokerService, String> action) {
+    /**
+     * Calls the action with each broker and its bean name, once its properties are set and before it starts. What it
+     * returns becomes the bean.
+     */
+    static void beforeStart(ApplicationContext spring, BiFunction<BrokerService, String, BrokerService> action) {
         beans(spring).addBeanPostProcessor(new BeanPostProcessor() {
             @Override
             public Object postProcessBeforeInitialization(Object bean, String name) {
-                if (bean instanceof BrokerService broker) {
-                    action.accept(broker, name);
+                if (bean instanceof BrokerService) {
+                    return action.apply((BrokerService) bean, name);
                 }
                 return bean;
             }
         });
     }
 
-    /** Returns the file that defines the bean, or null if it was defined elsewhere. */
-    static Path fileOf(ApplicationContext spring, String beanName) {
-        if (!beans(spring).containsBeanDefinition(beanName)
-                || !(beans(spring).getBeanDefinition(beanName) instanceof AbstractBeanDefinition definition)
-                || definition.getResource() == null
-                || !definition.getResource().isFile()) {
-            return null;
+    /** Returns the file that defines the bean, unless it was defined elsewhere. */
+    static Optional<Path> fileOf(ApplicationContext spring, String beanName) {
+        BeanDefinition definition =
+                beans(spring).containsBeanDefinition(beanName) ? beans(spring).getBeanDefinition(beanName) : null;
+        return definition instanceof AbstractBeanDefinition
+                ? Optional.ofNullable(((AbstractBeanDefinition) definition).getResource())
+                        .flatMap(SpringBrokers::pathOf)
+                : Optional.empty();
+    }
+
+    /** Returns the files that define any bean. */
+    static Set<Path> definitionFiles(ApplicationContext spring) {
+        Set<Path> files = new LinkedHashSet<>();
+        for (String name : spring.getBeanDefinitionNames()) {
+            fileOf(spring, name).ifPresent(files::add);
         }
+        return files;
+    }
+
+    static Optional<Path> pathOf(Resource resource) {
         try {
-            return definition.getResource().getFile().toPath().toAbsolutePath();
+            return resource.isFile() ? Optional.of(resource.getFile().toPath().toAbsolutePath()) : Optional.empty();
         } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            return Optional.empty();
         }
+    }
+
+    /** Reads a file as the context does, which need not be from the disk. */
+    static byte[] read(ApplicationContext spring, Path file) throws IOException {
+        try (InputStream in = spring.getResource(file.toUri().toString()).getInputStream()) {
+            return in.readAllBytes();
+        }
+    }
+
+    static <T> Stream<T> pluginsOf(BrokerService broker, Class<T> type) {
+        return Stream.ofNullable(broker.getPlugins())
+                .flatMap(Arrays::stream)
+                .filter(type::isInstance)
+                .map(type::cast);
     }
 
     static ConfigurableListableBeanFactory beans(ApplicationContext spring) {

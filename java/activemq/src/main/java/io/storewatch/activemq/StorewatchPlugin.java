@@ -4,13 +4,15 @@ import static io.storewatch.activemq.Log.LOG;
 
 import io.storewatch.ErrorCode;
 import io.storewatch.Reloader;
+import io.storewatch.Role;
 import io.storewatch.StorewatchException;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.activemq.broker.Broker;
 import org.apache.activemq.broker.BrokerFilter;
 import org.apache.activemq.broker.BrokerPlugin;
@@ -21,31 +23,36 @@ import org.springframework.context.ApplicationContextAware;
 /**
  * Gives storewatch the broker's role: standby while it waits for the lock, primary from before its first port opens,
  * and standby again when it stops or loses the lock. The role goes to {@link #getReloader()} and to each {@link
- * ReloadingSslContext} of the broker.
+ * ReloadingSslContext} of the broker. The MBean {@code io.storewatch:type=Broker} says whether it is ready to promote.
  */
 public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextAware, AutoCloseable {
-    /** Named, not referred to, because its jar is optional. */
-    private static final String RUNTIME_PLUGIN = "org.apache.activemq.plugin.RuntimeConfigurationPlugin";
-
-    private static final long LEAST_WINDOW_MS = 100;
-
     private ReloaderOptions options = ReloaderOptions.UNSET;
     private boolean reloadConfiguration;
+    private boolean consoleOnStandby;
     private Reloader reloader;
     private boolean borrowed;
-    private boolean primary;
+    private volatile boolean primary;
     private BrokerService broker;
-    private ConfigurationFollower configuration;
+    private volatile ConfigurationFollower follower;
+    /** Whether a {@link Supervisor} runs the broker. It then watches the files and reports on them. */
+    private boolean supervised;
+
+    private EmbeddedBroker embedded;
 
     /** Creates a plug-in that follows the role alone. */
     public StorewatchPlugin() {}
 
     /**
      * Has edits to the broker's XML applied by {@code runtimeConfigurationPlugin} as they are saved, and those made on
-     * standby before the first connection. Off by default.
+     * standby before the first connection. Under ActiveMQ's launcher, an edited standby is built again. Off by default.
      */
     public synchronized void setReloadConfiguration(boolean reloadConfiguration) {
         this.reloadConfiguration = reloadConfiguration;
+    }
+
+    /** Keeps the web console open while the broker waits for the lock. Off by default. */
+    public synchronized void setConsoleOnStandby(boolean consoleOnStandby) {
+        this.consoleOnStandby = consoleOnStandby;
     }
 
     /** Has the files of the plug-in's own reloader read at least this often. */
@@ -89,16 +96,15 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
     @Override
     public void setApplicationContext(ApplicationContext spring) {
         SpringBrokers.beforeStart(spring, (built, name) -> {
-            if (built.getPlugins() != null && Arrays.asList(built.getPlugins()).contains(this)) {
-                attach(built);
-                takeOverConfiguration(spring, name);
-            }
+            boolean ours =
+                    SpringBrokers.pluginsOf(built, StorewatchPlugin.class).anyMatch(this::equals);
+            return ours ? prepare(spring, built, name) : built;
         });
     }
 
     @Override
     public synchronized Broker installPlugin(Broker next) {
-        if (reloadConfiguration && configuration == null) {
+        if (reloadConfiguration && follower == null) {
             throw new IllegalStateException("reloadConfiguration needs a broker that is built from an XML file and"
                     + " started afterwards. Set start=\"false\" on <broker>, or switch reloadConfiguration off.");
         }
@@ -123,15 +129,15 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
     @Override
     public void close() {
         Reloader own;
-        ConfigurationFollower follower;
+        EmbeddedBroker watcher;
         synchronized (this) {
-            follower = configuration;
+            watcher = embedded;
             own = borrowed ? null : reloader;
             reloader = borrowed ? reloader : null;
         }
         // Closing waits for callbacks, which may ask for the reloader.
-        if (follower != null) {
-            follower.unwatch();
+        if (watcher != null) {
+            watcher.close();
         }
         if (own != null) {
             own.close();
@@ -158,28 +164,52 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
         contextReloaders(attached).forEach(each -> changeRole(each, Reloader::demote));
     }
 
-    /** Lists the follower in the place of ActiveMQ's plug-in, last but for this one, so that order does not matter. */
-    private synchronized void takeOverConfiguration(ApplicationContext spring, String beanName) {
-        if (!reloadConfiguration) {
-            return;
+    /** Returns the bean that Spring is to use for the broker. */
+    private synchronized BrokerService prepare(ApplicationContext spring, BrokerService built, String beanName) {
+        attach(built);
+        Path file = SpringBrokers.fileOf(spring, beanName).orElse(null);
+        if (reloadConfiguration) {
+            replaceRuntimePlugin(spring, file);
         }
+        if (spring instanceof SnapshotContext) {
+            supervised = true;
+            ((SnapshotContext) spring).setPluginProperties(options, consoleOnStandby);
+            return built;
+        }
+        String obstacle = reloadConfiguration ? LauncherBroker.obstacle(spring, built) : "reloadConfiguration is off";
+        if (obstacle == null) {
+            return LauncherBroker.replace(spring, built, beanName);
+        }
+        if (reloadConfiguration) {
+            LOG.info("This broker is not built again when it is edited on standby, because {}.", obstacle);
+        }
+        if (consoleOnStandby) {
+            LOG.warn("consoleOnStandby has no effect, because {}. Set start=\"false\" on <broker> instead.", obstacle);
+        }
+        embedded = file == null
+                ? new EmbeddedBroker(built, this::role)
+                : new EmbeddedBroker(built, this::role, spring, file, obstacle);
+        embedded.open(this::getReloader);
+        return built;
+    }
+
+    /** Lists the follower in the place of ActiveMQ's plug-in, last but for this one, so that order does not matter. */
+    private void replaceRuntimePlugin(ApplicationContext spring, Path file) {
         List<BrokerPlugin> plugins = new ArrayList<>(Arrays.asList(broker.getPlugins()));
         BrokerPlugin runtime = plugins.stream()
-                .filter(plugin -> plugin.getClass().getName().equals(RUNTIME_PLUGIN))
+                .filter(ActiveMqInternals::isRuntimePlugin)
                 .findFirst()
                 .orElseThrow(() -> new IllegalStateException("reloadConfiguration needs ActiveMQ's plug-in to apply"
                         + " the edits. Add <runtimeConfigurationPlugin/> to <plugins>."));
-        Path file = SpringBrokers.fileOf(spring, beanName);
         if (file == null) {
             throw new IllegalStateException("reloadConfiguration cannot follow the broker's XML, which is not a file."
                     + " Load it from a file, or switch reloadConfiguration off.");
         }
-        configuration = new ConfigurationFollower(file, spring);
-        configuration.watch(getReloader());
+        follower = new ConfigurationFollower(file, spring);
         keepPolling(ConfigurationFollower.checkPeriodOf(runtime));
 
         plugins.removeAll(List.of(runtime, this));
-        plugins.addAll(List.of(configuration, this));
+        plugins.addAll(List.of(follower, this));
         broker.setPlugins(plugins.toArray(BrokerPlugin[]::new));
     }
 
@@ -192,25 +222,38 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
             LOG.warn("The checkPeriod of runtimeConfigurationPlugin gives way to the refresh window. Remove it.");
             return;
         }
-        long windowMs = Math.min(checkPeriodMs, reloader.refreshWindow().toMillis());
-        options = options.withRefreshWindowMs(Math.max(LEAST_WINDOW_MS, windowMs));
-        reloader.setRefreshWindow(options.refreshWindow());
+        options = options.withCheckPeriodMs(checkPeriodMs);
+        if (reloader != null) {
+            reloader.setRefreshWindow(options.refreshWindow());
+        }
     }
 
-    private void promote(BrokerService promoted) {
+    private Role role() {
+        return primary ? Role.PRIMARY : Role.STANDBY;
+    }
+
+    private void promote(BrokerService promoted) throws IOException {
         ReloadingSslContext.usedBy(promoted).forEach(ReloadingSslContext::resume);
         contextReloaders(promoted).forEach(each -> changeRole(each, Reloader::promote));
+        Jaas.forgetAll(promoted);
         Reloader current;
+        EmbeddedBroker watcher;
         synchronized (this) {
-            if (configuration != null) {
-                configuration.watch(getReloader());
+            if (!supervised) {
+                embedded = embedded == null ? new EmbeddedBroker(promoted, this::role) : embedded;
+                embedded.open(this::getReloader);
             }
             primary = true;
             current = reloader;
+            watcher = embedded;
         }
         if (current != null) {
             // A callback that fails stops the start: the broker would otherwise serve on stale rules.
             current.promote();
+        }
+        setFollowerPrimary(true);
+        if (watcher != null) {
+            watcher.promoted();
         }
     }
 
@@ -220,17 +263,23 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
             primary = false;
             current = reloader;
         }
+        setFollowerPrimary(false);
         if (current != null) {
             changeRole(current, Reloader::demote);
         }
         contextReloaders(demoted).forEach(each -> changeRole(each, Reloader::demote));
     }
 
+    private void setFollowerPrimary(boolean value) {
+        if (follower != null) {
+            follower.setPrimary(value);
+        }
+    }
+
     private static List<Reloader> contextReloaders(BrokerService broker) {
-        return ReloadingSslContext.usedBy(broker).stream()
-                .map(ReloadingSslContext::reloader)
-                .filter(Objects::nonNull)
-                .toList();
+        return ReloadingSslContext.followedBy(broker).stream()
+                .map(FollowedStores::reloader)
+                .collect(Collectors.toList());
     }
 
     /** For the changes that must not keep the broker from starting or stopping, as a hung mount would. */

@@ -35,13 +35,24 @@ final class XmlChanges {
                 changes.add("broker/@" + name);
             }
         }
-        changes.addAll(differing(BrokerXml.children(loaded.broker()), BrokerXml.children(wanted.broker())));
+        changes.addAll(differing(XmlDocuments.children(loaded.broker()), XmlDocuments.children(wanted.broker())));
         changes.removeAll(BrokerXml.RUNTIME_SECTIONS);
         changes.addAll(plugins(loaded.entries(BrokerXml.PLUGINS), wanted.entries(BrokerXml.PLUGINS)));
         if (!same(loaded.connectorsWithBeans(), wanted.connectorsWithBeans())) {
             changes.add("a networkConnector with a bean in it");
         }
         changes.addAll(differing(loaded.surroundings(), wanted.surroundings()));
+        return changes;
+    }
+
+    /** The changes that ActiveMQ will try to apply, and may or may not succeed with. It takes any list of users. */
+    static Set<String> untried(BrokerXml applied, BrokerXml wanted) {
+        Set<String> changes = new LinkedHashSet<>();
+        for (String section : BrokerXml.RUNTIME_SECTIONS) {
+            changes.addAll(differing(
+                    applied.entries(section), applied.adopt(section, wanted).entries(section)));
+        }
+        changes.removeIf(label -> label.startsWith("simpleAuthenticationPlugin"));
         return changes;
     }
 
@@ -89,14 +100,14 @@ final class XmlChanges {
                     found.add("the removal of " + here + "/@" + name);
                 }
             }
-            removals(here + "/", BrokerXml.children(element), BrokerXml.children(counterpart), found);
+            removals(here + "/", XmlDocuments.children(element), XmlDocuments.children(counterpart), found);
         }
     }
 
     private static List<Element> defaultPolicies(BrokerXml xml) {
         return xml.entries(BrokerXml.DESTINATION_POLICY).stream()
-                .flatMap(map -> BrokerXml.named("defaultEntry", BrokerXml.children(map)).stream())
-                .toList();
+                .flatMap(map -> BrokerXml.named("defaultEntry", XmlDocuments.children(map)).stream())
+                .collect(Collectors.toList());
     }
 
     private static List<String> differing(List<Element> these, List<Element> those) {
@@ -104,7 +115,7 @@ final class XmlChanges {
         Map<String, List<Element>> after = byLabel(those);
         return union(before.keySet(), after.keySet()).stream()
                 .filter(label -> !same(before.getOrDefault(label, List.of()), after.getOrDefault(label, List.of())))
-                .toList();
+                .collect(Collectors.toList());
     }
 
     private static Map<String, List<Element>> byLabel(List<Element> elements) {
@@ -112,7 +123,7 @@ final class XmlChanges {
     }
 
     private static List<String> labels(List<Element> elements) {
-        return elements.stream().map(XmlChanges::label).toList();
+        return elements.stream().map(XmlChanges::label).collect(Collectors.toList());
     }
 
     /** Such as {@code policyEntry[queue=orders]}. */

@@ -15,12 +15,10 @@ import java.net.ServerSocket;
 import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Logger;
-import java.util.stream.Stream;
 import javax.management.ObjectName;
 import org.apache.activemq.command.ActiveMQQueue;
 import org.apache.activemq.plugin.RuntimeConfigurationBroker;
@@ -207,19 +205,19 @@ class ConfigurationTest {
     }
 
     @Test
-    void theCopyIsPrivateAndBrief() throws Exception {
-        List<String> seen = new CopyOnWriteArrayList<>();
-        // ActiveMQ logs while it reads the copy, which is the one moment to see it.
+    void theResolvedXmlIsNeverOnDisk() throws Exception {
+        List<Path> seen = new CopyOnWriteArrayList<>();
+        // ActiveMQ logs while it reads the XML, which is when a copy would have to exist.
         Logger activeMq = Logger.getLogger(RuntimeConfigurationBroker.class.getName());
-        activeMq.setFilter(record -> seen.addAll(permissionsOfCopies()));
+        activeMq.setFilter(record -> seen.addAll(filesWithThePassword()));
         try {
             site.start();
             site.edit("alice", "bob");
             byte[] saved = Files.readAllBytes(site.xml);
             site.reloader().reload();
 
-            assertThat(seen).isNotEmpty().containsOnly("rw-------");
-            assertThat(permissionsOfCopies()).isEmpty();
+            assertThat(site.admits("bob")).isTrue();
+            assertThat(seen).isNotEmpty().containsOnly(site.conf.resolve("credentials.properties"));
             assertThat(site.xml).hasBinaryContent(saved);
             assertThat(site.broker.getBrokerContext().getConfigurationUrl()).endsWith(site.xml.toString());
         } finally {
@@ -265,14 +263,9 @@ class ConfigurationTest {
         assertThatThrownBy(site::build).hasMessageContaining("Add <runtimeConfigurationPlugin/>");
     }
 
-    private List<String> permissionsOfCopies() {
-        try (Stream<Path> files = Files.list(site.conf)) {
-            List<Path> copies = files.filter(
-                            file -> file.getFileName().toString().startsWith("storewatch-"))
-                    .toList();
-            return copies.isEmpty()
-                    ? List.of()
-                    : List.of(PosixFilePermissions.toString(Files.getPosixFilePermissions(copies.get(0))));
+    private List<Path> filesWithThePassword() {
+        try {
+            return Site.filesContaining(site.conf, Site.USER_PASSWORD);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

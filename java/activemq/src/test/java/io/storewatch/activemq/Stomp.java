@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.math.BigInteger;
 import java.net.InetAddress;
+import java.net.Socket;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 
@@ -35,6 +36,24 @@ final class Stomp {
                 throw new IOException("the broker answered " + answer);
             }
             return new Login(Tls.serial(socket.getSession()), answer.equals("CONNECTED"));
+        }
+    }
+
+    /** Whether a user who may log in may also send to a queue. */
+    static boolean maySend(SSLContext client, int port, String user) throws IOException {
+        try (Socket socket = client.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), port)) {
+            socket.setSoTimeout(60_000);
+            socket.getOutputStream().write(connectFrame(user));
+            socket.getOutputStream().write("SEND\ndestination:/queue/orders\nreceipt:1\n\nhello\0".getBytes(UTF_8));
+            BufferedReader answer = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
+            if (!"CONNECTED".equals(answer.readLine())) {
+                throw new IOException(user + " could not log in");
+            }
+            return answer.lines()
+                    .filter(line -> line.endsWith("RECEIPT") || line.endsWith("ERROR"))
+                    .findFirst()
+                    .orElseThrow()
+                    .endsWith("RECEIPT");
         }
     }
 }

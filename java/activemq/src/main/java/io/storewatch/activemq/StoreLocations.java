@@ -1,0 +1,48 @@
+package io.storewatch.activemq;
+
+import static io.storewatch.activemq.Log.LOG;
+
+import io.storewatch.Store;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.apache.activemq.spring.Utils;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.Resource;
+
+/** A store's location is a path, a URL or a name on the class path, as it is for ActiveMQ. */
+final class StoreLocations {
+    private StoreLocations() {}
+
+    static Store store(String property, String location) throws IOException {
+        Resource resource = Utils.resourceFromString(location);
+        if (resource.isFile() || isMissingPath(resource)) {
+            return Store.at(file(location));
+        }
+        try (InputStream in = resource.getInputStream()) {
+            Store fixed = Store.of(in.readAllBytes());
+            LOG.warn("The {} of the sslContext is not a file, so it is read once. Name a file to follow.", property);
+            return fixed;
+        }
+    }
+
+    static Path file(String location) throws IOException {
+        Resource resource = Utils.resourceFromString(location);
+        return (isMissingPath(resource) ? Path.of(location) : resource.getFile().toPath()).toAbsolutePath();
+    }
+
+    static Optional<Path> existingFile(String location) {
+        try {
+            return SpringBrokers.pathOf(Utils.resourceFromString(location)).filter(Files::isRegularFile);
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** ActiveMQ takes a path that does not exist for a name on the class path. */
+    private static boolean isMissingPath(Resource resource) {
+        return resource instanceof ClassPathResource && !resource.exists();
+    }
+}

@@ -1,0 +1,248 @@
+package io.storewatch.activemq;
+
+import static io.storewatch.activemq.LaunchedBroker.USERS;
+import static io.storewatch.activemq.LaunchedBroker.XML;
+import static io.storewatch.activemq.Site.AUTHORITY;
+import static io.storewatch.activemq.Site.STORE_PASSWORD;
+import static io.storewatch.activemq.Site.USER_PASSWORD;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.storewatch.fixtures.Identity;
+import io.storewatch.fixtures.Ports;
+import io.storewatch.fixtures.Tls;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What an operator sees of a broker under the real launcher: its status, its console and its exit. */
+@Tag("deployment")
+class LauncherTest {
+    private static final String ERROR = "SEVERE io.storewatch";
+
+    @TempDir
+    Path root;
+
+    private SharedStore store;
+    private LaunchedBroker broker;
+
+    @BeforeEach
+    void install() throws IOException {
+        store = new SharedStore.Folder(root);
+        broker = new LaunchedBroker(root, "b", Installation.V6_3, store, false);
+    }
+
+    @AfterEach
+    void remove() throws Exception {
+        broker.close();
+        store.close();
+    }
+
+    @Test
+    void aMistakeOnStandbyIsReportedAtOnceAndChangesNothing() throws Exception {
+        broker.demote();
+        assertThat(broker.status("ReadyToPromote")).isEqualTo(true);
+        String badGroups =
+                StandbyEditsTest.READ_ONLY.replace("<authorizationMap>", "<authorizationMap groupClass=\"Typo\">");
+        List<List<String>> mistakes = List.of(
+                List.of("${store.password}", "${store.pasword}", "store.pasword"),
+                List.of("</plugins>", badGroups + "</plugins>", "Typo"),
+                List.of("stomp://", "stmop://", "stmop"),
+                List.of("</broker>", "</brokr>", "not well-formed"),
+                List.of("10 mb", "10 mbytes", "memoryLimit"));
+        String good = Files.readString(broker.conf.resolve(XML));
+        for (List<String> mistake : mistakes) {
+            broker.write(XML, good);
+            broker.await(() -> broker.status("ReadyToPromote").equals(true));
+            long errors = broker.count(ERROR);
+            broker.edit(XML, mistake.get(0), mistake.get(1), "alice", "bob");
+            awaitReason("NotReadyReason", mistake.get(2));
+            broker.await(() -> broker.count(ERROR) > errors);
+        }
+
+        assertThat(broker.promote("alice").admitted()).isTrue();
+        assertThat(broker.admits("bob")).isFalse();
+        assertThat(broker.status("RestartNeeded")).isEqualTo(true);
+        assertThat(broker.count(LaunchedBroker.BUILT)).isOne();
+
+        broker.edit(XML, "10 mbytes", "10 mb");
+        broker.await(
+                () -> broker.admits("bob") && broker.status("ReadyToPromote").equals(true));
+        assertThat(broker.status("RestartReason")).isNull();
+        assertThat(broker.jvm().output()).doesNotContain("secret");
+    }
+
+    @Test
+    void aPasswordThatArrivesBeforeItsStoreWaitsForItAndKeepsTheMBeans() throws Exception {
+        broker.demote();
+        List<String> beans = broker.storewatchBeans();
+        assertThat(beans)
+                .contains(
+                        "io.storewatch:type=Bundle,reloader=\"activemq-ssl\",name=\"sslContext\"",
+                        "io.storewatch:type=File,reloader=\"activemq\",name=\"activemq.xml\"");
+        Identity renewed = AUTHORITY.issue();
+        broker.edit("credentials.properties", STORE_PASSWORD, "new-secret");
+        awaitReason("NotReadyReason", "broker.p12");
+
+        broker.rebuiltAfter(b -> b.write("broker.p12", renewed.pkcs12("new-secret")));
+        assertThat(broker.status("NotReadyReason")).isNull();
+        assertThat(broker.storewatchBeans()).containsExactlyInAnyOrderElementsOf(beans);
+        assertThat(broker.count("Failed to start")).isZero();
+        assertThat(broker.promote("alice").serial()).isEqualTo(renewed.serial());
+
+        Identity again = AUTHORITY.issue();
+        broker.write("broker.p12", again.pkcs12("new-secret"));
+        broker.await(() -> broker.firstLogin("alice").serial().equals(again.serial()));
+    }
+
+    @Test
+    void aPrimaryShowsWhatNeedsARestartUntilItHasHadOne() throws Exception {
+        broker.edit(XML, USERS, "<jaasAuthenticationPlugin configuration=\"activemq\"/>", "start=\"false\"", "");
+        broker.launch();
+        assertThat(broker.admits("alice")).isTrue();
+        assertThat(broker.status("Role")).isEqualTo("PRIMARY");
+        broker.write("users.properties", "bob=" + USER_PASSWORD + "\n");
+        broker.await(() -> !broker.admits("alice"));
+        assertThat(broker.status("RestartReason")).isNull();
+
+        int moved = Ports.free();
+        broker.edit("credentials.properties", "plain.port=" + broker.plainPort, "plain.port=" + moved);
+        awaitReason("RestartReason", "transportConnectors");
+        broker.edit("users.xml", "alice", "carol");
+        awaitReason("RestartReason", "users.xml");
+        assertThat((String) broker.status("RestartReason")).contains("transportConnectors");
+
+        broker.invoke("restart");
+        broker.await(() -> Ports.isOpen(moved) && Ports.isOpen(broker.consolePort));
+        assertThat(broker.status("RestartReason")).isNull();
+
+        broker.invoke("stop");
+        assertThat(broker.jvm().awaitExit()).isZero();
+    }
+
+    @Test
+    void anEditThatDoesNotStartFallsBackButAFirstStartStillExits() throws Exception {
+        try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            broker.demote();
+            broker.rebuiltAfter(b -> b.edit(XML, "${plain.port}", Integer.toString(taken.getLocalPort())));
+            assertThat(broker.promote("alice").admitted()).isTrue();
+            assertThat(Ports.isOpen(broker.plainPort)).isTrue();
+            awaitReason("NotReadyReason", "does not start");
+
+            broker.close();
+            broker.launch();
+            assertThat(broker.jvm().awaitExit()).isOne();
+        }
+    }
+
+    @Test
+    void anHttpsConsoleFollowsARenewalAndCanStayOpenOnAStandby() throws Exception {
+        broker.edit(XML, "<!-- options -->", "<property name=\"consoleOnStandby\" value=\"true\"/>");
+        broker.edit("jetty.xml", "<!-- beans -->", """
+                <bean id="consoleTls" class="io.storewatch.activemq.ReloadingSslContext">
+                  <property name="keyStore" value="${activemq.conf}/console.pem"/>
+                </bean>
+                """, "<!-- TLS -->", """
+                <constructor-arg>
+                  <bean class="org.eclipse.jetty.util.ssl.SslContextFactory$Server">
+                    <property name="sslContext" value="#{consoleTls.getSSLContext()}"/>
+                  </bean>
+                </constructor-arg>
+                """);
+        broker.write("console.pem", broker.identity.pem());
+        broker.demote();
+        assertThat(consoleSerial()).isEqualTo(broker.identity.serial());
+
+        broker.rebuiltAfter(b -> b.edit(XML, "alice", "bob"));
+        Identity renewed = AUTHORITY.issue();
+        broker.write("console.pem", renewed.pem());
+        broker.await(() -> consoleSerial().equals(renewed.serial()));
+        broker.promote("bob");
+        assertThat(consoleSerial()).isEqualTo(renewed.serial());
+    }
+
+    @Test
+    void aPairFailsOverOnAnEditThatNoEventToldOfAndLeavesNoPasswordsBehind() throws Exception {
+        try (LaunchedBroker primary = new LaunchedBroker(root, "a", Installation.V6_3, store, false)) {
+            primary.launch();
+            assertThat(primary.admits("alice")).isTrue();
+            broker.edit(XML, "<!-- options -->", "<property name=\"fileEvents\" value=\"false\"/>");
+            broker.launch();
+            broker.await(() -> broker.count(store.waitingLine()) == 1);
+            primary.edit(XML, "alice", "bob");
+            primary.await(() -> primary.admits("bob"));
+
+            broker.edit(XML, "alice", "bob", "${plain.port}", Integer.toString(Ports.free()));
+            primary.jvm().process().destroyForcibly();
+            assertThat(broker.admits("alice")).isFalse();
+            assertThat(broker.admits("bob")).isTrue();
+            assertThat(Ports.isOpen(broker.plainPort)).isFalse();
+            assertThat(Site.filesContaining(primary.home, USER_PASSWORD))
+                    .containsOnly(
+                            primary.conf.resolve("credentials.properties"), primary.conf.resolve("users.properties"));
+        }
+        broker.await(() -> Ports.isOpen(broker.consolePort));
+        broker.jvm().process().destroy();
+        broker.jvm().awaitExit();
+        assertThat(broker.jvm().output()).contains("is shutdown").doesNotContain("Shutdown in progress", ERROR);
+    }
+
+    @Test
+    void aStandbyWaitsWithTheNewPasswordOfItsDatabase() throws Exception {
+        try (SharedStore.Database database = new SharedStore.Database(root);
+                LaunchedBroker standby = new LaunchedBroker(root, "c", Installation.V6_3, database, false)) {
+            standby.demote();
+            database.execute("ALTER USER broker SET PASSWORD 'second'");
+            standby.rebuiltAfter(b -> b.edit(XML, SharedStore.Database.PASSWORD, "second"));
+            assertThat(standby.promote("alice").admitted()).isTrue();
+        }
+    }
+
+    @Test
+    void aLockerThatCannotBeInterruptedIsNotReadyButGetsTheEditWithTheLock() throws Exception {
+        try (SharedStore.Database database = new SharedStore.Database(root)) {
+            broker = new LaunchedBroker(root, "c", Installation.V6_3, database, false);
+            broker.edit(XML, "lease-database-locker", "database-locker");
+            database.execute("BEGIN; SELECT * FROM ACTIVEMQ_LOCK FOR UPDATE");
+            broker.launch();
+            broker.await(() -> broker.count("Attempting to acquire the exclusive lock") > 0);
+            broker.edit(XML, "alice", "bob");
+            awaitReason("NotReadyReason", "cannot be interrupted");
+
+            database.execute("COMMIT");
+            assertThat(broker.admits("alice")).isFalse();
+            assertThat(broker.status("NotReadyReason")).isNull();
+        }
+    }
+
+    @Test
+    void aBrokerThatMustNotBeRebuiltIsLeftToTheLauncherAndIsNotReadyAfterAnEdit() throws Exception {
+        broker.edit(XML, "advisorySupport", "deleteAllMessagesOnStartup=\"true\" advisorySupport");
+        broker.demote();
+        assertThat(broker.status("NotReadyReason")).isNull();
+        broker.edit(XML, "stomp://", "tcp://");
+        awaitReason("NotReadyReason", "deleteAllMessagesOnStartup");
+        assertThat(broker.count(LaunchedBroker.BUILT)).isZero();
+    }
+
+    private void awaitReason(String attribute, String text) {
+        broker.await(() -> broker.status(attribute) instanceof String reason && reason.contains(text));
+    }
+
+    private BigInteger consoleSerial() throws IOException {
+        try (SSLSocket socket = (SSLSocket) Tls.context(null, AUTHORITY)
+                .getSocketFactory()
+                .createSocket(InetAddress.getLoopbackAddress(), broker.consolePort)) {
+            return Tls.serial(socket.getSession());
+        }
+    }
+}
