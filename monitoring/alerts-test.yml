@@ -39,3 +39,80 @@ tests:
             exp_annotations:
               summary: ill serves a certificate with less than a week left from key.p12
               description: Replace the key store with a renewed one.
+
+  - interval: 1m
+    input_series:
+      - series: storewatch_bundle_followed{instance="well",bundle="key.p12"}
+        values: 1+0x30
+      - series: storewatch_bundle_followed{instance="ill",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_file_in_sync{instance="well",file="activemq.xml"}
+        values: 1+0x28 0 0
+      - series: storewatch_file_in_sync{instance="ill",file="activemq.xml"}
+        values: 1+0x14 0+0x15
+    alert_rule_test:
+      - alertname: StoreNotFollowed
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: info, instance: ill, bundle: key.p12}
+            exp_annotations:
+              summary: ill would not notice a change to a store of key.p12
+              description: NotFollowedReason and the log say why. Until that is mended, restart after each renewal.
+      - alertname: WatchedFileOutOfSync
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: ill, file: activemq.xml}
+            exp_annotations:
+              summary: ill is not using what is on disk in activemq.xml
+              description: The last good content is still in force. LastError and the log have the cause.
+
+  - interval: 1m
+    input_series:
+      # Not ready for a moment, while a store and its password arrive.
+      - series: storewatch_broker_primary{instance="well",broker="b"}
+        values: 0+0x30
+      - series: storewatch_broker_ready_to_promote{instance="well",broker="b"}
+        values: 1+0x29 0
+      - series: storewatch_broker_restart_needed{instance="well",broker="b"}
+        values: 0+0x28 1 1
+      # Its reason changes just before the rules are evaluated.
+      - series: storewatch_broker_primary{instance="ill",broker="b"}
+        values: 0+0x30
+      - series: storewatch_broker_ready_to_promote{instance="ill",broker="b"}
+        values: 1+0x14 0+0x15
+      - series: storewatch_broker_not_ready_reason{instance="ill",broker="b",reason="The XML is broken."}
+        values: _x15 1+0x14 stale
+      - series: storewatch_broker_not_ready_reason{instance="ill",broker="b",reason="The key store is missing."}
+        values: _x30 1
+      - series: storewatch_broker_primary{instance="ill-primary",broker="b"}
+        values: 1+0x30
+      - series: storewatch_broker_ready_to_promote{instance="ill-primary",broker="b"}
+        values: 0+0x30
+      - series: storewatch_broker_not_ready_reason{instance="ill-primary",broker="b",reason="The password is wrong."}
+        values: 1+0x30
+      - series: storewatch_broker_restart_needed{instance="ill-primary",broker="b"}
+        values: 1+0x30
+      - series: storewatch_broker_restart_reason{instance="ill-primary",broker="b",reason="A port was removed."}
+        values: 1+0x30
+    alert_rule_test:
+      - alertname: StandbyNotReady
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: ill, broker: b}
+            exp_annotations:
+              summary: The standby b on ill would not come up on what is on disk
+              description: The key store is missing.
+      - alertname: BrokerRestartNeeded
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill-primary, broker: b}
+            exp_annotations:
+              summary: An edit to b on ill-primary is not in force until it restarts
+              description: A port was removed.
+      - alertname: PrimaryWouldNotRestart
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill-primary, broker: b}
+            exp_annotations:
+              summary: The primary b on ill-primary would not come up again on what is on disk
+              description: The password is wrong.

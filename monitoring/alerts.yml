@@ -28,3 +28,56 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} serves a certificate with less than a week left from {{ $labels.bundle }}'
           description: Replace the key store with a renewed one.
+
+      - alert: StoreNotFollowed
+        expr: storewatch_bundle_followed == 0
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: '{{ $labels.instance }} would not notice a change to a store of {{ $labels.bundle }}'
+          description: NotFollowedReason and the log say why. Until that is mended, restart after each renewal.
+
+      - alert: WatchedFileOutOfSync
+        expr: storewatch_file_in_sync == 0
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.instance }} is not using what is on disk in {{ $labels.file }}'
+          description: The last good content is still in force. LastError and the log have the cause.
+
+      # The reason is looked up for the description. As a label it would restart the wait whenever it changed.
+      - alert: StandbyNotReady
+        expr: storewatch_broker_ready_to_promote == 0 and storewatch_broker_primary == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: 'The standby {{ $labels.broker }} on {{ $labels.instance }} would not come up on what is on disk'
+          description: >-
+            {{ range printf "storewatch_broker_not_ready_reason{instance=%q,broker=%q}" $labels.instance $labels.broker | query
+            }}{{ .Labels.reason }}{{ end }}
+
+      - alert: BrokerRestartNeeded
+        expr: storewatch_broker_restart_needed == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'An edit to {{ $labels.broker }} on {{ $labels.instance }} is not in force until it restarts'
+          description: >-
+            {{ range printf "storewatch_broker_restart_reason{instance=%q,broker=%q}" $labels.instance $labels.broker | query
+            }}{{ .Labels.reason }}{{ end }}
+
+      # A primary's broken configuration hurts nobody yet, but the broker would not start on it.
+      - alert: PrimaryWouldNotRestart
+        expr: storewatch_broker_ready_to_promote == 0 and storewatch_broker_primary == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The primary {{ $labels.broker }} on {{ $labels.instance }} would not come up again on what is on disk'
+          description: >-
+            {{ range printf "storewatch_broker_not_ready_reason{instance=%q,broker=%q}" $labels.instance $labels.broker | query
+            }}{{ .Labels.reason }}{{ end }}

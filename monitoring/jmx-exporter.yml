@@ -35,6 +35,81 @@ rules:
     type: GAUGE
     help: 1 at the start, and one more for each reload
     labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>Followed'
+    name: storewatch_bundle_followed
+    type: GAUGE
+    help: 0 if a change to one of its stores would go unnoticed
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>ReadableByHost'
+    name: storewatch_bundle_readable_by_host
+    type: GAUGE
+    help: 0 if the broker could not read its stores without storewatch
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>Listeners: (.+)'
+    name: storewatch_bundle_listeners
+    type: GAUGE
+    value: 1
+    help: The listeners that a bundle serves
+    labels:
+      reloader: $1
+      bundle: $2
+      listeners: $3
+
+  - pattern: 'io.storewatch<type=File, reloader="(.*?)", name="(.*)"><>InSync'
+    name: storewatch_file_in_sync
+    type: GAUGE
+    help: 1 if what is on disk is in force
+    labels: &file
+      reloader: $1
+      file: $2
+  - pattern: 'io.storewatch<type=File, reloader="(.*?)", name="(.*)"><>Generation'
+    name: storewatch_file_generation
+    type: GAUGE
+    help: 1 at the start, and one more for each reload
+    labels: *file
+  - pattern: 'io.storewatch<type=File, reloader="(.*?)", name="(.*)"><>FailureCount'
+    name: storewatch_file_failures_total
+    type: COUNTER
+    help: Bad edits that were kept out of force
+    labels: *file
+
+  - pattern: 'io.storewatch<type=Broker, name="(.*)"><>Role: PRIMARY'
+    name: storewatch_broker_primary
+    type: GAUGE
+    value: 1
+    help: &role 1 on a primary, and 0 on a standby
+    labels: &broker
+      broker: $1
+  - pattern: 'io.storewatch<type=Broker, name="(.*)"><>Role: STANDBY'
+    name: storewatch_broker_primary
+    type: GAUGE
+    value: 0
+    help: *role
+    labels: *broker
+  - pattern: 'io.storewatch<type=Broker, name="(.*)"><>ReadyToPromote'
+    name: storewatch_broker_ready_to_promote
+    type: GAUGE
+    help: 1 if the broker would come up on what is on disk
+    labels: *broker
+  - pattern: 'io.storewatch<type=Broker, name="(.*)"><>NotReadyReason: (.+)'
+    name: storewatch_broker_not_ready_reason
+    type: GAUGE
+    value: 1
+    help: Why the broker would not come up on what is on disk
+    labels: &reason
+      broker: $1
+      reason: $2
+  - pattern: 'io.storewatch<type=Broker, name="(.*)"><>RestartNeeded'
+    name: storewatch_broker_restart_needed
+    type: GAUGE
+    help: 1 while an edit waits for a restart
+    labels: *broker
+  - pattern: 'io.storewatch<type=Broker, name="(.*)"><>RestartReason: (.+)'
+    name: storewatch_broker_restart_reason
+    type: GAUGE
+    value: 1
+    help: The edits that wait for a restart
+    labels: *reason
 
   - pattern: 'io.storewatch<type=Reloader, name="(.*)"><>EventsWorking'
     name: storewatch_reloader_events_working
@@ -53,4 +128,16 @@ rules:
     type: GAUGE
     valueFactor: 0.001
     help: Age of the last check of the files
+    labels: *reloader
+  - pattern: 'io.storewatch<type=Reloader, name="(.*)"><>Role: PRIMARY'
+    name: storewatch_reloader_primary
+    type: GAUGE
+    value: 1
+    help: *role
+    labels: *reloader
+  - pattern: 'io.storewatch<type=Reloader, name="(.*)"><>Role: STANDBY'
+    name: storewatch_reloader_primary
+    type: GAUGE
+    value: 0
+    help: *role
     labels: *reloader

@@ -40,8 +40,8 @@ class MonitoringTest {
                 .isNotEmpty();
 
         assertThat(scrape().stream().map(line -> line.split("[{ ]", 2)[0]))
-                .containsAll(alerted)
-                .containsAll(exported);
+                .containsAll(ofEveryKafka(alerted))
+                .containsAll(ofEveryKafka(exported));
     }
 
     @Test
@@ -62,6 +62,13 @@ class MonitoringTest {
                 .isCloseTo((double) Duration.ofDays(90).toSeconds(), within(600.0));
         assertThat(value("storewatch_reloader_refresh_window_seconds", "reloader=\"kafka\""))
                 .isEqualTo(SharedBroker.CONFIGURED_WINDOW / 1000.0);
+    }
+
+    /** The others need a standby, a watched file or an option. The Artemis module's tests scrape them. */
+    private static List<String> ofEveryKafka(List<String> metrics) {
+        return metrics.stream()
+                .filter(name -> !name.matches("storewatch_(broker|file|bundle_(listeners|authority|list|last_good)).*"))
+                .toList();
     }
 
     private static List<String> names(String file, String pattern) throws IOException {
