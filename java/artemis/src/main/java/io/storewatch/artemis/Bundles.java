@@ -2,136 +2,205 @@ package io.storewatch.artemis;
 
 import io.storewatch.Bundle;
 import io.storewatch.Reloader;
+import io.storewatch.StoreKind;
 import io.storewatch.StorewatchException;
-import java.time.Duration;
+import io.storewatch.internal.BundleRegistry;
+import io.storewatch.internal.LogText;
+import io.storewatch.internal.SharedBundle;
+import java.lang.management.ManagementFactory;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import javax.management.MalformedObjectNameException;
+import javax.management.ObjectName;
+import javax.net.ssl.KeyManagerFactory;
 
 /**
  * The JVM's bundles, one for each distinct set of settings.
  *
- * <p>One is closed only when its acceptors have all been replaced. Artemis does not say when an acceptor lets go of its
- * context, and a server that restarts in place, as a backup does at failback, must find the last good stores here.
+ * <p>They outlive a stop of their server, since one that restarts in place, as a backup does at failback, must find
+ * the last good stores here.
  */
 final class Bundles {
-    private static final String WINDOW = "security.store.refresh.window.ms";
-    private static final String EVENTS = "security.store.file.events.enable";
+    private static final BundleRegistry<Settings, Endpoint> REGISTRY =
+            new BundleRegistry<>(() -> Bundles.reloader, "-");
 
-    private static final Map<Settings, Shared> BUNDLES = new ConcurrentHashMap<>();
-    /** A lock for each, so that a hung mount holds up its own connections alone. */
-    private static final Map<Settings, Object> LOCKS = new ConcurrentHashMap<>();
-
-    private static final Set<String> NAMES = ConcurrentHashMap.newKeySet();
-    private static Reloader reloader;
+    private static volatile Reloader reloader;
+    private static Aliases aliases;
     /** Kept, or each connection of a connector would unpack the native library again. */
     private static String whyNoReloader;
 
-    private record Shared(Bundle bundle, Set<Endpoint> users) {}
-
     private Bundles() {}
 
-    static boolean isFollowed(Settings settings) {
-        return BUNDLES.containsKey(settings);
+    /** How the first content of a new bundle is checked. */
+    enum Start {
+        /** Takes what Artemis would take, so that a broker which started before still starts. */
+        LENIENT,
+        /** As a reload is checked, for stores that an edit has just named. */
+        CHECKED
     }
 
-    /**
-     * Lets go of the stores that this acceptor had before {@code broker.xml} was edited. They would otherwise alert
-     * for ever once their file is deleted or has another password. Artemis stops the old acceptor first, so an address
-     * that is still taken is that of another acceptor, which needs its stores.
-     */
-    static void releaseReplaced(Endpoint acceptor, Settings current) {
-        BUNDLES.forEach((settings, shared) -> {
-            if (settings.equals(current) || !shared.users().contains(acceptor) || !acceptor.isVacant()) {
-                return;
+    static Optional<Bundle> find(Settings settings) {
+        return REGISTRY.bundles().stream()
+                .filter(shared -> shared.settings().equals(settings))
+                .flatMap(shared -> shared.bundle().stream())
+                .findFirst();
+    }
+
+    static List<Bundle> usedBy(Predicate<Endpoint> user) {
+        return REGISTRY.bundles().stream()
+                .filter(shared -> shared.users().stream().anyMatch(user))
+                .flatMap(shared -> shared.bundle().stream())
+                .toList();
+    }
+
+    /** Returns the bundle for these settings, or nothing if they name no store. */
+    static Optional<Bundle> follow(Settings settings, Endpoint user, Start start) throws NotFollowedException {
+        for (SharedBundle<Settings, Endpoint> shared : REGISTRY.bundles()) {
+            if (shared.settings().equals(settings)
+                    && shared.users().contains(user)
+                    && shared.bundle().isPresent()) {
+                return shared.bundle();
             }
-            synchronized (LOCKS.get(settings)) {
-                if (shared.users().remove(acceptor) && shared.users().isEmpty()) {
-                    BUNDLES.remove(settings);
-                    close(shared.bundle());
+        }
+        settings.requireHonoured();
+        StoreFiles stores = StoreFiles.of(settings);
+        if (stores.isEmpty()) {
+            return Optional.empty();
+        }
+        reloader();
+        BundleRegistry.Loader<Settings, Endpoint> loader = (shared, builder) -> {
+            builder.keyStore(stores.keys())
+                    .trustStore(stores.trust())
+                    .revocationList(stores.revocations())
+                    .keyManagerAlgorithm(stores.keys() == null ? null : KeyManagerFactory.getDefaultAlgorithm());
+            if (settings.openSsl()) {
+                builder.validate(candidate -> shared.bundle()
+                        .ifPresent(serving -> OpenSslContexts.requireUsable(candidate, serving.current())));
+            }
+            if (start == Start.LENIENT) {
+                builder.lenientStart();
+            } else {
+                // A registration only warns of dates.
+                builder.validate(candidate -> {
+                    if (shared.bundle().isEmpty()) {
+                        Leaves.of(candidate).requireCurrent();
+                    }
+                });
+            }
+            // An alias may hold the new bundle's name.
+            publishNames();
+            return builder.register();
+        };
+        try {
+            return REGISTRY.join(settings, user, settings.bundleName(), loader).bundle();
+        } catch (StorewatchException e) {
+            throw NotFollowedException.refusal(e);
+        } finally {
+            publishNames();
+        }
+    }
+
+    /** Gives an acceptor that is left to Artemis an empty bundle, so that a metric says so too. */
+    static void reportNotFollowed(Settings settings, Endpoint acceptor, String reason) {
+        Settings key = settings.notFollowed();
+        try {
+            reloader();
+            REGISTRY.join(
+                            key,
+                            acceptor,
+                            key.bundleName(),
+                            (shared, builder) -> builder.defaultTrust(false).register())
+                    .bundle()
+                    .ifPresent(bundle -> bundle.notes().setNotFollowed(StoreKind.KEY_STORE, reason));
+            publishNames();
+        } catch (NotFollowedException | StorewatchException e) {
+            Log.LOG.debug("There is no reloader to report on {}.", LogText.escape(acceptor), e);
+        }
+    }
+
+    /** Adds a user to the bundle of these settings, and returns false if there is none. */
+    static boolean share(Settings settings, Endpoint user) {
+        try {
+            REGISTRY.join(settings, user, settings.bundleName(), (shared, builder) -> {
+                throw new NoSuchElementException();
+            });
+            return true;
+        } catch (NoSuchElementException closed) {
+            return false;
+        } finally {
+            publishNames();
+        }
+    }
+
+    /** Lets go of stores that would otherwise alert for ever once their file is deleted or has another password. */
+    static void release(BiPredicate<Settings, Endpoint> unwanted) {
+        for (SharedBundle<Settings, Endpoint> shared : REGISTRY.bundles()) {
+            for (Endpoint user : shared.users()) {
+                if (unwanted.test(shared.settings(), user)) {
+                    REGISTRY.leave(shared, user);
+                    publishNames();
                 }
             }
-        });
-    }
-
-    /** Returns the bundle for these settings, or null if they name no store. */
-    static Bundle follow(Settings settings, Endpoint user) throws Unwatchable {
-        synchronized (LOCKS.computeIfAbsent(settings, unused -> new Object())) {
-            Shared known = BUNDLES.get(settings);
-            if (known != null) {
-                known.users().add(user);
-                return known.bundle();
-            }
-            settings.requireHonoured();
-            StoreFiles stores = StoreFiles.of(settings);
-            if (stores.isEmpty()) {
-                return null;
-            }
-            Reloader shared = reloader();
-            String name = takeName(settings);
-            try {
-                Bundle bundle = shared.bundle(name)
-                        .keyStore(stores.keys())
-                        .trustStore(stores.trust())
-                        .revocationList(stores.revocations())
-                        .lenientStart()
-                        .register();
-                BUNDLES.put(settings, new Shared(bundle, new CopyOnWriteArraySet<>(Set.of(user))));
-                return bundle;
-            } catch (StorewatchException e) {
-                NAMES.remove(name);
-                throw new Unwatchable(e.getMessage(), e);
-            }
         }
     }
 
-    static synchronized Reloader reloader() throws Unwatchable {
+    static synchronized Reloader reloader() throws NotFollowedException {
         if (whyNoReloader != null) {
-            throw new Unwatchable(whyNoReloader);
+            throw new NotFollowedException(whyNoReloader);
         }
         if (reloader == null) {
-            Reloader.Builder builder = Reloader.builder().name("artemis");
-            String window = property(WINDOW, "[1-9]\\d{2,17}", "a number of milliseconds, at least 100");
-            if (window != null) {
-                builder.refreshWindow(Duration.ofMillis(Long.parseLong(window)));
-            }
-            builder.fileEvents(!"false".equalsIgnoreCase(property(EVENTS, "(?i)true|false", "true or false")));
+            String name = freeReloaderName();
             try {
-                reloader = builder.build();
+                reloader = SystemProperties.reloader().name(name).build();
             } catch (StorewatchException e) {
                 whyNoReloader = e.getMessage();
-                throw new Unwatchable(whyNoReloader, e);
+                throw new NotFollowedException(whyNoReloader, e);
             }
+            aliases = new Aliases(name);
+            REGISTRY.keepReloader();
         }
         return reloader;
     }
 
-    private static void close(Bundle bundle) {
+    /**
+     * Names each bundle after its users too. While an acceptor has old and new stores, its name stays with the old ones,
+     * which serve. A bundle that had to take a number gets its plain name when that is free again.
+     */
+    private static synchronized void publishNames() {
+        List<SharedBundle<Settings, Endpoint>> bundles = REGISTRY.bundles();
+        Map<String, String> wanted = new HashMap<>();
+        for (SharedBundle<Settings, Endpoint> shared : bundles) {
+            if (shared.bundle().isPresent()) {
+                List<String> labels = shared.users().stream()
+                        .flatMap(user -> user.label().stream())
+                        .distinct()
+                        .toList();
+                shared.bundle().get().notes().setListeners(labels);
+                labels.forEach(label -> wanted.putIfAbsent(label, shared.name()));
+                wanted.putIfAbsent(shared.settings().bundleName(), shared.name());
+            }
+        }
+        bundles.forEach(shared -> wanted.remove(shared.name()));
+        aliases.set(wanted);
+    }
+
+    /** The aliases must know the name, which another copy of this jar in the JVM may have taken. */
+    private static String freeReloaderName() {
         try {
-            bundle.close();
-            NAMES.remove(bundle.name());
-        } catch (StorewatchException e) {
-            Log.LOG.warn("The replaced stores of {} could not be closed.", Log.text(bundle.name()), e);
+            for (int number = 1; ; number++) {
+                String name = number == 1 ? "artemis" : "artemis-" + number;
+                ObjectName taken = new ObjectName("io.storewatch:type=Reloader,name=" + ObjectName.quote(name));
+                if (!ManagementFactory.getPlatformMBeanServer().isRegistered(taken)) {
+                    return name;
+                }
+            }
+        } catch (MalformedObjectNameException | SecurityException e) {
+            return "artemis";
         }
-    }
-
-    private static String property(String name, String form, String expected) throws Unwatchable {
-        String value = System.getProperty(name);
-        if (value != null && !value.matches(form)) {
-            throw new Unwatchable("the system property " + name + " is \"" + value + "\". Make it " + expected + ".");
-        }
-        return value;
-    }
-
-    /** The file name of the key store, else of the trust store, numbered if it is taken. */
-    private static String takeName(Settings settings) {
-        String path = settings.path("keystore") == null ? settings.path("truststore") : settings.path("keystore");
-        String wanted = path == null ? "PKCS11" : path.substring(path.lastIndexOf('/') + 1);
-        String name = wanted;
-        for (int number = 2; !NAMES.add(name); number++) {
-            name = wanted + "-" + number;
-        }
-        return name;
     }
 }

@@ -2,18 +2,33 @@ package io.storewatch.artemis;
 
 import java.util.Comparator;
 import java.util.ServiceLoader;
+import org.apache.activemq.artemis.spi.core.remoting.ssl.OpenSSLContextFactory;
+import org.apache.activemq.artemis.spi.core.remoting.ssl.SSLContextFactory;
 
-/** What both of this jar's factories know of the others. */
+/** The factories that Artemis would have chosen without this jar. */
 final class Factories {
-    /** Artemis's own have 5 and 10. */
-    static final int PRIORITY = 20;
+    private static SSLContextFactory jdk;
+    private static OpenSSLContextFactory openSsl;
 
     private Factories() {}
 
-    /** Returns the factory that Artemis would have chosen without {@code ours}. */
-    static <T extends Comparable<T>> T displacedBy(Class<? extends T> ours, Class<T> service) {
+    static synchronized SSLContextFactory jdk() {
+        if (jdk == null) {
+            jdk = displaced(SSLContextFactory.class);
+        }
+        return jdk;
+    }
+
+    static synchronized OpenSSLContextFactory openSsl() {
+        if (openSsl == null) {
+            openSsl = displaced(OpenSSLContextFactory.class);
+        }
+        return openSsl;
+    }
+
+    private static <T extends Comparable<T>> T displaced(Class<T> service) {
         return ServiceLoader.load(service, service.getClassLoader()).stream()
-                .filter(provider -> provider.type() != ours)
+                .filter(provider -> !provider.type().getPackageName().equals(Factories.class.getPackageName()))
                 .map(ServiceLoader.Provider::get)
                 .max(Comparator.naturalOrder())
                 .orElseThrow(() -> new IllegalStateException("Artemis's own " + service.getSimpleName()

@@ -1,5 +1,8 @@
 package io.storewatch.artemis;
 
+import io.storewatch.internal.LogText;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -7,10 +10,23 @@ import org.slf4j.LoggerFactory;
 final class Log {
     static final Logger LOG = LoggerFactory.getLogger("io.storewatch.artemis");
 
+    private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
+
     private Log() {}
 
-    /** Keeps a user's text from starting a line of its own. */
-    static String text(Object value) {
-        return String.valueOf(value).replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
+    /** For what would otherwise be said again at each connection. */
+    static void warnOnce(String warning) {
+        if (WARNED.add(warning)) {
+            LOG.warn("{}", LogText.escape(warning));
+        }
+    }
+
+    /** Describes an exception of Artemis, whose messages can quote a whole URL, passwords included. */
+    static String describe(Throwable failure) {
+        Throwable cause = failure;
+        while (cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        return cause.toString().replaceAll("(?i)(password=)[^;&]*", "$1***");
     }
 }

@@ -1,8 +1,6 @@
 package io.storewatch.artemis;
 
-import java.lang.reflect.Method;
 import java.security.Security;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,12 +10,11 @@ import org.apache.activemq.artemis.core.remoting.impl.netty.TransportConstants;
 import org.apache.activemq.artemis.spi.core.remoting.ssl.SSLContextConfig;
 
 /**
- * The TLS settings of an acceptor or a connector, by Artemis's names.
- *
- * <p>They are read by reflection because its releases keep adding some: one that an older broker lacks is then unset,
- * and one that a newer broker brings is noticed. Unlike {@link SSLContextConfig}, equality covers the passwords.
+ * The TLS settings of an acceptor or a connector, by Artemis's names. Unlike in {@link SSLContextConfig}, equality
+ * covers the passwords.
  */
-record Settings(Map<String, Object> values) {
+record Settings(Map<String, Object> values, boolean openSsl) {
+    private static final String NOT_FOLLOWED = "notFollowed";
     private static final Set<String> HONOURED = Set.of(
             "keystorePath",
             "keystoreType",
@@ -30,22 +27,18 @@ record Settings(Map<String, Object> values) {
             "truststoreProvider",
             "truststorePassword",
             "crlPath");
-    private static final List<Method> GETTERS = Arrays.stream(SSLContextConfig.class.getMethods())
-            .filter(method -> method.getDeclaringClass() == SSLContextConfig.class && method.getParameterCount() == 0)
-            .filter(method -> method.getName().matches("(get|is)[A-Z].*"))
-            .toList();
     private static final Map<String, Object> DEFAULTS =
-            read(SSLContextConfig.builder().build());
+            HostAssumptions.settings(SSLContextConfig.builder().build());
 
-    static Settings of(SSLContextConfig config, Map<String, Object> parameters) {
-        Map<String, Object> values = read(config);
+    static Settings of(SSLContextConfig config, Map<String, Object> parameters, boolean openSsl) {
+        Map<String, Object> values = HostAssumptions.settings(config);
         if (isOn(parameters, TransportConstants.USE_DEFAULT_SSL_CONTEXT_PROP_NAME)) {
             values.put(TransportConstants.USE_DEFAULT_SSL_CONTEXT_PROP_NAME, true);
         }
         if (parameters != null && parameters.containsKey(TransportConstants.SSL_CONTEXT_PROP_NAME)) {
             values.put(TransportConstants.SSL_CONTEXT_PROP_NAME, true);
         }
-        return new Settings(values);
+        return new Settings(values, openSsl);
     }
 
     static boolean isOn(Map<String, Object> parameters, String name) {
@@ -62,16 +55,46 @@ record Settings(Map<String, Object> values) {
         return path == null || path.isEmpty() || path.equalsIgnoreCase("NONE") ? null : path;
     }
 
+    /** Whether the two admit the same peers, and differ at most in the key that they present. */
+    boolean differsOnlyInKeys(Settings other) {
+        return openSsl == other.openSsl
+                && values.keySet().stream()
+                        .filter(name -> !name.startsWith("key"))
+                        .allMatch(name -> Objects.equals(values.get(name), other.values.get(name)));
+    }
+
+    /** A hardware token locks itself after a few wrong PINs, so it must not be tried again and again. */
+    boolean namesToken() {
+        return values.entrySet().stream()
+                .filter(setting -> setting.getKey().matches(".*(Type|Provider)"))
+                .anyMatch(setting -> String.valueOf(setting.getValue()).matches("(?i).*PKCS11.*"));
+    }
+
+    /** The file name of the key store, else of the trust store. */
+    String bundleName() {
+        String path = path("keystore") == null ? path("truststore") : path("keystore");
+        String name = path == null ? "PKCS11" : path.replaceFirst("/+$", "").replaceFirst("(?s).*/", "");
+        return name + (openSsl ? "-openssl" : "") + (values.containsKey(NOT_FOLLOWED) ? "-not-followed" : "");
+    }
+
+    /** Returns the settings of the empty bundle that reports these as not followed. */
+    Settings notFollowed() {
+        Map<String, Object> marked = new TreeMap<>(values);
+        marked.put(NOT_FOLLOWED, true);
+        return new Settings(marked, openSsl);
+    }
+
     /** Throws for the settings that only Artemis's own factory can honour. */
-    void requireHonoured() throws Unwatchable {
+    void requireHonoured() throws NotFollowedException {
         List<String> others = values.keySet().stream()
                 .filter(name -> !HONOURED.contains(name) && !Objects.equals(values.get(name), DEFAULTS.get(name)))
                 .toList();
         if (!others.isEmpty()) {
-            throw new Unwatchable("storewatch cannot honour " + String.join(" or ", others) + ".");
+            throw new NotFollowedException("storewatch cannot honour " + String.join(" or ", others) + ".");
         }
         if (path("truststore") != null && Boolean.parseBoolean(Security.getProperty("ocsp.enable"))) {
-            throw new Unwatchable("the security property ocsp.enable is set, and storewatch asks no OCSP responder.");
+            throw new NotFollowedException(
+                    "the security property ocsp.enable is set, and storewatch asks no OCSP responder.");
         }
     }
 
@@ -79,18 +102,5 @@ record Settings(Map<String, Object> values) {
     @Override
     public String toString() {
         return values.keySet().toString();
-    }
-
-    private static Map<String, Object> read(SSLContextConfig config) {
-        Map<String, Object> values = new TreeMap<>();
-        for (Method getter : GETTERS) {
-            String name = getter.getName().substring(getter.getName().startsWith("is") ? 2 : 3);
-            try {
-                values.put(Character.toLowerCase(name.charAt(0)) + name.substring(1), getter.invoke(config));
-            } catch (ReflectiveOperationException e) {
-                throw new IllegalStateException("Artemis's TLS setting " + name + " cannot be read.", e);
-            }
-        }
-        return values;
     }
 }

@@ -20,12 +20,12 @@ record StoreFiles(Store keys, Store trust, Store revocations) {
     private static final String PEM_ALIAS = "pem";
     private static final String KEY_SOURCE = "source.key";
 
-    static StoreFiles of(Settings settings) throws Unwatchable {
+    static StoreFiles of(Settings settings) throws NotFollowedException {
         Store keys = store(settings, "keystore", settings.text("keystoreAlias"));
         Store trust = store(settings, "truststore", null);
         String crlPath = settings.text("crlPath");
         if (crlPath != null && trust == null) {
-            throw new Unwatchable("crlPath has no effect without trustStorePath.");
+            throw new NotFollowedException("crlPath has no effect without trustStorePath.");
         }
         return new StoreFiles(
                 keys == null ? null : keys.keyPassword(chars(settings.text("keyPassword"))),
@@ -37,7 +37,7 @@ record StoreFiles(Store keys, Store trust, Store revocations) {
         return keys == null && trust == null;
     }
 
-    private static Store store(Settings settings, String name, String alias) throws Unwatchable {
+    private static Store store(Settings settings, String name, String alias) throws NotFollowedException {
         String path = settings.path(name);
         String provider = settings.text(name + "Provider");
         String type = settings.text(name + "Type");
@@ -53,7 +53,7 @@ record StoreFiles(Store keys, Store trust, Store revocations) {
                     .alias(alias);
         }
         if (path == null) {
-            throw new Unwatchable(name + "Provider names a hardware store.");
+            throw new NotFollowedException(name + "Provider names a hardware store.");
         }
         Path file = file(name + "Path", path);
         // These are the types of Artemis's PEM provider, whose one key always has the same alias.
@@ -66,39 +66,40 @@ record StoreFiles(Store keys, Store trust, Store revocations) {
     }
 
     /** A PEMCFG file names PEM files. They are followed, and it is not. */
-    private static Store pemSources(String setting, Path file, String alias) throws Unwatchable {
+    private static Store pemSources(String setting, Path file, String alias) throws NotFollowedException {
         Properties listing = new Properties();
         try (InputStream in = Files.newInputStream(file)) {
             listing.load(in);
         } catch (IOException e) {
-            throw new Unwatchable("the PEMCFG file cannot be read (" + e + ").", e);
+            throw new NotFollowedException("the PEMCFG file cannot be read (" + e + ").", e);
         }
         Set<String> names = listing.stringPropertyNames();
         List<String> certificates = names.stream()
                 .filter(name -> name.startsWith("source.") && !name.equals(KEY_SOURCE))
                 .toList();
         if (certificates.size() != 1) {
-            throw new Unwatchable("a PEMCFG file must have one source, and may have " + KEY_SOURCE + " beside it.");
+            throw new NotFollowedException(
+                    "a PEMCFG file must have one source, and may have " + KEY_SOURCE + " beside it.");
         }
         return Store.at(pemSource(setting, listing.getProperty(certificates.get(0))))
                 .keyFile(names.contains(KEY_SOURCE) ? pemSource(setting, listing.getProperty(KEY_SOURCE)) : null)
                 .alias(listing.getProperty("alias", PEM_ALIAS).equals(alias) ? null : alias);
     }
 
-    private static Path pemSource(String setting, String source) throws Unwatchable {
+    private static Path pemSource(String setting, String source) throws NotFollowedException {
         if (!source.startsWith("classpath:")) {
             return Path.of(source.replaceFirst("^file://", "")).toAbsolutePath();
         }
         URL resource = ClassloadingUtil.findResource(source.substring("classpath:".length()));
         if (resource == null) {
-            throw new Unwatchable(source + " is not on the class path.");
+            throw new NotFollowedException(source + " is not on the class path.");
         }
         return file(setting, resource);
     }
 
     /** A location is a URL, else a path, else a name on the class path. */
     @SuppressWarnings("deprecation") // Artemis parses with URL, which takes the spaces that URI refuses.
-    private static Path file(String setting, String location) throws Unwatchable {
+    private static Path file(String setting, String location) throws NotFollowedException {
         try {
             return file(setting, new URL(location));
         } catch (MalformedURLException notUrl) {
@@ -108,9 +109,9 @@ record StoreFiles(Store keys, Store trust, Store revocations) {
         }
     }
 
-    private static Path file(String setting, URL url) throws Unwatchable {
+    private static Path file(String setting, URL url) throws NotFollowedException {
         if (!url.getProtocol().equals("file") || !Set.of("", "localhost").contains(url.getHost())) {
-            throw new Unwatchable(setting + " is not a file on this machine.");
+            throw new NotFollowedException(setting + " is not a file on this machine.");
         }
         // In a path, unlike a form, a plus sign is itself.
         return Path.of(URLDecoder.decode(url.getFile().replace("+", "%2B"), StandardCharsets.UTF_8))

@@ -74,7 +74,6 @@ class BrokerTest {
         acceptor("crl", fixed + trust + ";crlPath=" + site.write("revoked.pem", AUTHORITY.revoke()));
         acceptor("mutual", fixed + trust);
         acceptor("crcOptions", fixed + trust + ";crcOptions=NO_FALLBACK");
-        acceptor("sslProvider", fixed + ";sslProvider=OPENSSL");
         acceptor("crlPath", fixed + ";crlPath=" + root.resolve("broker/revoked.pem"));
         broker = Site.start(site.xml(root.resolve("data"), ""));
     }
@@ -209,7 +208,7 @@ class BrokerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"sslProvider", "crlPath"})
+    @ValueSource(strings = {"crlPath"})
     void aSettingThatCannotBeHonouredGoesToArtemisWithAWarning(String setting) throws IOException {
         assertThat(served(PORTS.get(setting))).isEqualTo(FIRST.serial());
         assertWarnedOnce(PORTS.get(setting), setting);
@@ -221,6 +220,9 @@ class BrokerTest {
         SSLContext client = Tls.context(AUTHORITY.issue(), AUTHORITY);
         assertThatIOException().isThrownBy(() -> ping(client, PORTS.get("crcOptions")));
         assertWarnedOnce(PORTS.get("crcOptions"), "crcOptions");
+        assertThat(MBeans.bundle("acceptor:" + PORTS.get("crcOptions"), "NotFollowedReason"))
+                .asString()
+                .contains("crcOptions");
     }
 
     @Test

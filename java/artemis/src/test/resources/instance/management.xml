@@ -1,0 +1,1 @@
+<management-context xmlns="http://activemq.apache.org/schema"/>
