@@ -7,6 +7,27 @@
 #include "peers.h"
 #include "suites.h"
 
+static void a_folder_is_served_as_its_files_come_and_go(void) {
+    identity ca = authority(NULL, "CA"), other = authority(NULL, "Other CA");
+    identity served = issue(&ca), member = issue(&ca), guest = issue(&other);
+    CHECK(mkdir("secret", 0700) == 0);
+    install_identity("secret/tls.pem", served);
+    install_certificate("secret/ca.crt", ca);
+    end server = open_end(STOREWATCH_OPENSSL_SERVER, "secret", "secret", NULL, NULL);
+    CHECK(serves(server, plain_client(&member, 0), served) && visit_as(&guest, server) == REFUSED);
+
+    install_certificate("secret/other.crt", other);
+    add_list(ca, &member, HOUR);
+    install("secret/ca.crl");
+    OK(reload(server.bundle));
+    CHECK(visit_as(&guest, server) == FULL && visit_as(&member, server) == REVOKED);
+
+    CHECK(unlink("secret/other.crt") == 0);
+    OK(reload(server.bundle));
+    CHECK(visit_as(&guest, server) == REFUSED);
+    close_end(server);
+}
+
 static void the_systems_roots_and_ours_are_one_trust_store(void) {
     identity public_ca = authority(NULL, "Public"), company = authority(NULL, "Company");
     identity outsider = issue(&public_ca), member = issue(&company);
@@ -37,5 +58,6 @@ static void the_systems_roots_and_ours_are_one_trust_store(void) {
 }
 
 void test_sources(void) {
+    RUN(a_folder_is_served_as_its_files_come_and_go);
     RUN(the_systems_roots_and_ours_are_one_trust_store);
 }

@@ -1,12 +1,44 @@
 //! Folders, several sources, and the choice among several keys.
 
+use std::fs;
+use std::time::SystemTime;
+
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ALL_VERSIONS, CertificateError};
-use storewatch::{Level, tls};
+use storewatch::{Level, Store, tls};
 
-use crate::peers::{client, client_of, connect, connect_to, openssl, register};
+use crate::peers::{client, client_of, connect, connect_to, install, openssl, register};
+use crate::support::pki::{Authority, DAY};
 use crate::support::stage::Stage;
+
+#[test]
+fn a_secrets_folder_and_a_further_source_are_served_as_files_come_and_go() {
+    let stage = Stage::without_events();
+    let (served, member) = (stage.ca.issue(), stage.ca.issue());
+    let partner = Authority::new("Partner");
+    fs::create_dir(stage.path("secret")).unwrap();
+    stage.put("secret/tls.crt", &served.chain_pem);
+    stage.put("secret/tls.key", &served.key_pem);
+    stage.put("secret/ca.crt", stage.ca.pem());
+    let partners = Store::at(stage.put("partners", partner.pem()));
+    let secret = Store::at(stage.path("secret"));
+    let bundle = stage.reloader.bundle("test").key_store(secret.clone());
+    let bundle = bundle.trust_store(secret.and(partners)).register().unwrap();
+    let server = tls::server(&bundle).build().unwrap();
+    let visit = |who: &_| connect(&client(&stage, Some(who)), &server);
+    assert_eq!(visit(&member).unwrap().served(), served.leaf_der);
+
+    let list = stage
+        .ca
+        .revoke(&[&member.leaf_der], SystemTime::now() + DAY);
+    assert_eq!(install(&stage, "secret/ca.crl", list), None);
+    assert_eq!(
+        visit(&member).unwrap_err(),
+        CertificateError::Revoked.into()
+    );
+    visit(&partner.issue()).unwrap();
+}
 
 #[test]
 fn the_key_with_the_clients_server_name_is_served() {
