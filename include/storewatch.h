@@ -202,9 +202,25 @@
 #define STOREWATCH_STRICT_REVOCATION 16
 
 /**
+ * Bundle flag: a renewal that loses a name or an intermediate, or whose chain does not hold, is
+ * refused instead of warned of.
+ */
+#define STOREWATCH_STRICT 64
+
+/**
+ * Bundle flag: every key's chain must verify against the trust store.
+ */
+#define STOREWATCH_REQUIRE_VERIFIED_CHAIN 128
+
+/**
  * Flag for storewatch_revocations_check: require a current list, even if the bundle is not strict.
  */
 #define STOREWATCH_REQUIRE_LIST 32
+
+/**
+ * Takes the reports of one TLS context about its handshakes. It outlives its bundle.
+ */
+typedef struct storewatch_activity storewatch_activity;
 
 /**
  * A key store, a trust store and revocation lists that are followed and swapped together.
@@ -429,6 +445,11 @@ typedef struct storewatch_generation_callback {
 } storewatch_generation_callback;
 
 /**
+ * One of the STOREWATCH_USAGE_* values, or several of them joined with `|`.
+ */
+typedef uint64_t storewatch_usage;
+
+/**
  * Describes a bundle. Only `size` and `name` are required.
  */
 typedef struct storewatch_bundle_options {
@@ -453,7 +474,7 @@ typedef struct storewatch_bundle_options {
      */
     const struct storewatch_store *revocation_list;
     /**
-     * STOREWATCH_STRICT_REVOCATION, and STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+     * The bundle flags, and STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
      */
     uint64_t flags;
     /**
@@ -466,6 +487,24 @@ typedef struct storewatch_bundle_options {
      * one, the swap stands, a failure is counted, and it is called again at the next refresh.
      */
     struct storewatch_generation_callback on_reload;
+    /**
+     * A folder for a copy of the last good files. At registration the files are then judged as a
+     * reload against the copy. If they are refused, the bundle starts on the copy, out of sync.
+     */
+    const char *last_good_dir;
+    /**
+     * Host names or addresses that the key store must be valid for, ending with NULL.
+     */
+    const char *const *required_names;
+    /**
+     * The usages that the key store must allow.
+     */
+    storewatch_usage required_usage;
+    /**
+     * The usages that the keys are put to, which a renewal must not lose. The OpenSSL helper
+     * reports them itself, but too late for the comparison with a last good copy.
+     */
+    storewatch_usage plays;
 } storewatch_bundle_options;
 
 /**
@@ -500,6 +539,27 @@ typedef struct storewatch_status {
      * False while the disk differs from what is served, or a reload callback has failed on it.
      */
     bool in_sync;
+    /**
+     * When the first of the served certificates, or of the issuers that they need, expires. Like
+     * the next two, it is in milliseconds since 1970, and 0 when there is none.
+     */
+    uint64_t chain_expiry_ms;
+    /**
+     * When the first of the trusted authorities that are in use expires.
+     */
+    uint64_t authority_expiry_ms;
+    /**
+     * When the first of the revocation lists lapses.
+     */
+    uint64_t next_list_update_ms;
+    /**
+     * The message of `last_good_error`, or NULL.
+     */
+    const char *last_good_error_message;
+    /**
+     * Why the last good copy is not up to date; STOREWATCH_OK if it is, or if none is kept.
+     */
+    int last_good_error;
 } storewatch_status;
 
 /**
@@ -578,7 +638,17 @@ typedef struct storewatch_installer {
      */
     void (*release)(void *user_data, void *prepared);
     /**
-     * Passed to all four functions.
+     * Shakes hands with a key of `generation`, under the settings of `prepared`; or NULL. Returns
+     * 0, or storewatch_fail(reason). It is called when a key's type, size or curve is new, and a
+     * failure refuses the candidate if a key in service passes. It runs on a thread of its own
+     * while the caller waits, so that it disturbs nothing that a TLS library keeps for the thread.
+     */
+    int (*try_key)(void *user_data,
+                   void *prepared,
+                   const struct storewatch_generation *generation,
+                   size_t key);
+    /**
+     * Passed to every function.
      */
     void *user_data;
     /**
@@ -660,6 +730,16 @@ typedef struct storewatch_counters {
  * A store was loaded, or the role changed.
  */
 #define STOREWATCH_LOG_INFO 3
+
+/**
+ * The certificate identifies a server: `serverAuth`.
+ */
+#define STOREWATCH_USAGE_SERVER 1
+
+/**
+ * The certificate identifies a client: `clientAuth`.
+ */
+#define STOREWATCH_USAGE_CLIENT 2
 
 /**
  * No list names the certificate, and no list that is required is missing.
@@ -792,6 +872,15 @@ int storewatch_reloader_reload(const struct storewatch_reloader *reloader,
                                struct storewatch_result **out);
 
 /**
+ * As storewatch_reloader_reload, with storewatch_bundle_force_reload for every bundle.
+ *
+ * Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+ * Threads: any, but not in a callback.
+ */
+int storewatch_reloader_force_reload(const struct storewatch_reloader *reloader,
+                                     struct storewatch_result **out);
+
+/**
  * Reads every file, gives each primary-only callback the newest good content, and becomes a
  * primary. Call it before opening any port. A refused store is a result, and its last good content
  * is used. If a callback fails, so does this call, and the role is standby.
@@ -892,6 +981,16 @@ int storewatch_bundle_status(const struct storewatch_bundle *bundle,
  */
 int storewatch_bundle_reload(const struct storewatch_bundle *bundle,
                              struct storewatch_result **out);
+
+/**
+ * As storewatch_bundle_reload, past the rules that only compare the files with what is in service.
+ * It is logged as a warning. A file that is bad in itself is still refused.
+ *
+ * Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+ * Threads: any, but not in a callback.
+ */
+int storewatch_bundle_force_reload(const struct storewatch_bundle *bundle,
+                                   struct storewatch_result **out);
 
 /**
  * Has the files checked as storewatch_bundle_reload does, without waiting.
@@ -1014,6 +1113,14 @@ void storewatch_generation_release(const struct storewatch_generation *generatio
 uint64_t storewatch_generation_number(const struct storewatch_generation *generation);
 
 /**
+ * True for a candidate that is not to be compared with what is served, because the reload is
+ * forced or the served certificate has expired. A `validate` callback that compares should pass it.
+ *
+ * Ownership: nothing changes hands. Threads: any.
+ */
+bool storewatch_generation_is_forced(const struct storewatch_generation *generation);
+
+/**
  * How many private keys there are; 0 only without a key store.
  *
  * Ownership: nothing changes hands. Threads: any.
@@ -1101,6 +1208,40 @@ struct storewatch_bytes storewatch_generation_revocation_list(const struct store
 void storewatch_subscription_free(struct storewatch_subscription *subscription);
 
 /**
+ * For the context that is made from `generation`. Unless that is an installer's candidate, the
+ * reports are dropped.
+ *
+ * Ownership: free `*out` with storewatch_activity_free. Threads: any, callbacks too.
+ */
+int storewatch_activity_new(const struct storewatch_generation *generation,
+                            struct storewatch_activity **out);
+
+/**
+ * Says that the bundle's keys are used in this way, so that a renewal without it is refused.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_activity_record_usage(const struct storewatch_activity *activity,
+                                     storewatch_usage usage);
+
+/**
+ * Reports a peer's verified chain, as `length` certificates in DER with the peer's own first. The
+ * status then covers the expiry of its authority.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_activity_record_peer(const struct storewatch_activity *activity,
+                                    const struct storewatch_bytes *chain,
+                                    size_t length);
+
+/**
+ * Frees the handle.
+ *
+ * Ownership: takes `activity`. Threads: any.
+ */
+void storewatch_activity_free(struct storewatch_activity *activity);
+
+/**
  * Prepares and commits the current generation on this thread, and then each later one where the
  * callbacks run. If the first fails, this returns its error and the installer is not added.
  *
@@ -1154,7 +1295,7 @@ void storewatch_result_free(struct storewatch_result *first);
 /**
  * Frees a status.
  *
- * Ownership: takes `status` and its message. Threads: any.
+ * Ownership: takes `status` and its messages. Threads: any.
  */
 void storewatch_status_free(struct storewatch_status *status);
 

@@ -56,8 +56,8 @@ typedef struct storewatch_openssl {
 
 /**
  * Makes a context for the current generation of `bundle`, and a new one for each later generation.
- * A candidate that OpenSSL will not load is refused. A new context is in place before any reload
- * callback runs. `hook` may be NULL.
+ * A candidate that OpenSSL will not load, or whose new kind of key fails a handshake, is refused. A
+ * new context is in place before any reload callback runs. `hook` may be NULL.
  *
  * Ownership: takes the hook, even on failure. Free `*out` with storewatch_openssl_free, before or
  * after the bundle. Threads: any, callbacks too.

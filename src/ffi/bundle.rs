@@ -2,20 +2,28 @@
 
 use std::ffi::{c_char, c_int};
 
+use super::activity::{storewatch_usage, usages};
 use super::callback::{storewatch_generation_callback, storewatch_subscription};
 use super::error::run;
 use super::fork;
 use super::generation::storewatch_generation;
-use super::pointer::{self, borrow, check_flags, free_handle, hold, missing, offer, put, text};
+use super::pointer::{
+    self, borrow, check_flags, free_handle, hold, missing, offer, path, put, text, texts,
+};
 use super::reloader::storewatch_reloader;
 use super::report::{give_status, offer_results, storewatch_result, storewatch_status};
 use super::store::{store, storewatch_store};
-use crate::{Bundle, Result};
+use crate::{Bundle, BundleBuilder, Result};
 
 /// Flag for a reload callback: it never runs on a standby, and runs at every promotion.
 pub const STOREWATCH_PRIMARY_ONLY: u64 = 4;
 /// Bundle flag: a peer whose issuer has no current revocation list is turned away too.
 pub const STOREWATCH_STRICT_REVOCATION: u64 = 16;
+/// Bundle flag: a renewal that loses a name or an intermediate, or whose chain does not hold, is
+/// refused instead of warned of.
+pub const STOREWATCH_STRICT: u64 = 64;
+/// Bundle flag: every key's chain must verify against the trust store.
+pub const STOREWATCH_REQUIRE_VERIFIED_CHAIN: u64 = 128;
 
 /// A key store, a trust store and revocation lists that are followed and swapped together.
 #[derive(Clone)]
@@ -35,7 +43,7 @@ pub struct storewatch_bundle_options {
     pub trust_store: *const storewatch_store,
     /// Revocation lists, signed by the bundle's authorities.
     pub revocation_list: *const storewatch_store,
-    /// STOREWATCH_STRICT_REVOCATION, and STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
+    /// The bundle flags, and STOREWATCH_PRIMARY_ONLY, which applies to `on_reload`.
     pub flags: u64,
     /// Runs last before each swap, and refuses the candidate by failing. It may be asked several
     /// times about the same content, so it must have no side effects.
@@ -43,6 +51,16 @@ pub struct storewatch_bundle_options {
     /// Gets each generation after its swap, the first during registration. If it fails on a later
     /// one, the swap stands, a failure is counted, and it is called again at the next refresh.
     pub on_reload: storewatch_generation_callback,
+    /// A folder for a copy of the last good files. At registration the files are then judged as a
+    /// reload against the copy. If they are refused, the bundle starts on the copy, out of sync.
+    pub last_good_dir: *const c_char,
+    /// Host names or addresses that the key store must be valid for, ending with NULL.
+    pub required_names: *const *const c_char,
+    /// The usages that the key store must allow.
+    pub required_usage: storewatch_usage,
+    /// The usages that the keys are put to, which a renewal must not lose. The OpenSSL helper
+    /// reports them itself, but too late for the comparison with a last good copy.
+    pub plays: storewatch_usage,
 }
 
 /// Loads the stores and starts following them. If a store is refused or a callback fails, nothing
@@ -71,10 +89,7 @@ pub unsafe extern "C" fn storewatch_bundle_register(
         if let Some(store) = store(options.revocation_list, "revocation_list")? {
             builder = builder.revocation_list(store);
         }
-        builder = builder.strict_revocation(options.flags & STOREWATCH_STRICT_REVOCATION != 0);
-        if is_primary_only(options.flags & !STOREWATCH_STRICT_REVOCATION)? {
-            builder = builder.primary_only();
-        }
+        builder = with_rules(builder, &options)?;
         if let Some(check) = validate {
             builder = builder.validate(check);
         }
@@ -122,6 +137,19 @@ pub unsafe extern "C" fn storewatch_bundle_reload(
     out: *mut *mut storewatch_result,
 ) -> c_int {
     run(|| unsafe { offer_results(out, hold(bundle, "bundle")?.0.reload()) })
+}
+
+/// As storewatch_bundle_reload, past the rules that only compare the files with what is in service.
+/// It is logged as a warning. A file that is bad in itself is still refused.
+///
+/// Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+/// Threads: any, but not in a callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_bundle_force_reload(
+    bundle: *const storewatch_bundle,
+    out: *mut *mut storewatch_result,
+) -> c_int {
+    run(|| unsafe { offer_results(out, hold(bundle, "bundle")?.0.force_reload()) })
 }
 
 /// Has the files checked as storewatch_bundle_reload does, without waiting.
@@ -192,6 +220,36 @@ pub unsafe extern "C" fn storewatch_bundle_close(bundle: *const storewatch_bundl
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn storewatch_bundle_free(bundle: *mut storewatch_bundle) {
     unsafe { free_handle(bundle, |bundle| bundle.0.close()) }
+}
+
+unsafe fn with_rules(
+    mut builder: BundleBuilder,
+    options: &storewatch_bundle_options,
+) -> Result<BundleBuilder> {
+    let rules =
+        STOREWATCH_STRICT | STOREWATCH_STRICT_REVOCATION | STOREWATCH_REQUIRE_VERIFIED_CHAIN;
+    let has = |flag| options.flags & flag != 0;
+    if is_primary_only(options.flags & !rules)? {
+        builder = builder.primary_only();
+    }
+    if has(STOREWATCH_REQUIRE_VERIFIED_CHAIN) {
+        builder = builder.require_verified_chain();
+    }
+    if let Some(folder) = unsafe { path(options.last_good_dir) } {
+        builder = builder.last_good_dir(folder);
+    }
+    for name in unsafe { texts(options.required_names, "required_names") }? {
+        builder = builder.require_name(name);
+    }
+    for usage in usages(options.plays)? {
+        builder = builder.plays(usage);
+    }
+    for usage in usages(options.required_usage)? {
+        builder = builder.require_usage(usage);
+    }
+    Ok(builder
+        .strict(has(STOREWATCH_STRICT))
+        .strict_revocation(has(STOREWATCH_STRICT_REVOCATION)))
 }
 
 pub(super) fn is_primary_only(flags: u64) -> Result<bool> {

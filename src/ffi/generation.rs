@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::error::run_or;
 use super::pointer::{borrow, invalid, storewatch_bytes};
-use crate::tls::follow::NewestLists;
+use crate::runtime::activity::Activity;
+use crate::tls::follow::{BundleLink, NewestLists};
 use crate::{Generation, Result};
 
 /// One checked snapshot of a bundle. It never changes, and outlives its bundle and reloader.
@@ -14,29 +15,37 @@ use crate::{Generation, Result};
 pub struct storewatch_generation {
     inner: Generation,
     /// Set for the candidate of an installer.
-    lists: Option<Arc<NewestLists>>,
+    link: Option<BundleLink>,
 }
 
 impl storewatch_generation {
     pub(super) fn give(inner: Generation) -> *const Self {
-        Arc::into_raw(Arc::new(Self { inner, lists: None }))
+        Arc::into_raw(Arc::new(Self { inner, link: None }))
     }
 
     pub(super) fn lend<T>(
         generation: &Generation,
-        lists: Option<&Arc<NewestLists>>,
+        link: Option<&BundleLink>,
         call: impl FnOnce(*const Self) -> T,
     ) -> T {
-        let (inner, lists) = (generation.clone(), lists.cloned());
-        let counted = Arc::new(Self { inner, lists });
+        let (inner, link) = (generation.clone(), link.cloned());
+        let counted = Arc::new(Self { inner, link });
         call(Arc::as_ptr(&counted))
     }
 
     /// None when no peer could be turned away.
     pub(super) fn lists(&self) -> Option<Arc<NewestLists>> {
-        let own = || NewestLists::of(&self.inner);
-        let is_enforced = self.inner.revocations().is_enforced();
-        is_enforced.then(|| self.lists.clone().unwrap_or_else(own))
+        self.inner
+            .revocations()
+            .is_enforced()
+            .then(|| match &self.link {
+                Some(link) => Arc::clone(&link.lists),
+                None => NewestLists::of(&self.inner),
+            })
+    }
+
+    pub(super) fn activity(&self) -> Option<Arc<Activity>> {
+        self.link.as_ref().map(|link| Arc::clone(&link.activity))
     }
 }
 
@@ -72,6 +81,17 @@ pub unsafe extern "C" fn storewatch_generation_number(
     generation: *const storewatch_generation,
 ) -> u64 {
     unsafe { number(generation, |it| Ok(it.number())) }
+}
+
+/// True for a candidate that is not to be compared with what is served, because the reload is
+/// forced or the served certificate has expired. A `validate` callback that compares should pass it.
+///
+/// Ownership: nothing changes hands. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_generation_is_forced(
+    generation: *const storewatch_generation,
+) -> bool {
+    unsafe { number(generation, |it| Ok(it.is_forced())) }
 }
 
 /// How many private keys there are; 0 only without a key store.

@@ -1,7 +1,7 @@
 //! The way into service for a TLS library in C.
 
 use std::ffi::{c_char, c_int, c_void};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use log::Level;
 
@@ -10,7 +10,9 @@ use super::callback::{UserData, storewatch_subscription};
 use super::error::{coded_outcome, run};
 use super::generation::storewatch_generation;
 use super::pointer::{self, hold, missing, offer, text};
-use crate::tls::follow::follow;
+use crate::sys::thread;
+use crate::tls::follow::{Prepared, follow};
+use crate::{Error, ErrorCode, Generation, Result};
 
 /// Keeps a TLS library on a bundle's generations. storewatch_openssl.h is built on one.
 ///
@@ -38,7 +40,19 @@ pub struct storewatch_installer {
     /// Runs once for each `prepare` that succeeded, committed or not, on any thread; or NULL.
     /// So `commit` must take a reference of its own.
     pub release: Option<unsafe extern "C" fn(user_data: *mut c_void, prepared: *mut c_void)>,
-    /// Passed to all four functions.
+    /// Shakes hands with a key of `generation`, under the settings of `prepared`; or NULL. Returns
+    /// 0, or storewatch_fail(reason). It is called when a key's type, size or curve is new, and a
+    /// failure refuses the candidate if a key in service passes. It runs on a thread of its own
+    /// while the caller waits, so that it disturbs nothing that a TLS library keeps for the thread.
+    pub try_key: Option<
+        unsafe extern "C" fn(
+            user_data: *mut c_void,
+            prepared: *mut c_void,
+            generation: *const storewatch_generation,
+            key: usize,
+        ) -> c_int,
+    >,
+    /// Passed to every function.
     pub user_data: *mut c_void,
     /// Frees `user_data`, after the last `release`; or NULL.
     pub destroy: Option<unsafe extern "C" fn(user_data: *mut c_void)>,
@@ -63,21 +77,23 @@ pub unsafe extern "C" fn storewatch_bundle_install(
         understood?;
         let prepare = installer.prepare.ok_or_else(|| missing("prepare"))?;
         let commit = installer.commit.ok_or_else(|| missing("commit"))?;
-        let release = installer.release;
+        let (release, try_key) = (installer.release, installer.try_key);
         let notice = text(installer.notice, "notice")?;
         let bundle = hold(bundle, "bundle")?.0;
 
-        let subscription = follow(&bundle, move |candidate, lists| {
+        let subscription = follow(&bundle, move |candidate, link| {
             let mut context = std::ptr::null_mut();
-            storewatch_generation::lend(candidate, Some(lists), |candidate| {
+            storewatch_generation::lend(candidate, Some(link), |candidate| {
                 coded_outcome(|| prepare(data.pointer(), candidate, &raw mut context))
             })?;
-            let prepared = Prepared {
-                context,
+            let data = Arc::clone(&data);
+            Ok(Arc::new(Context {
+                pointer: context,
+                data,
+                commit,
                 release,
-                data: Arc::clone(&data),
-            };
-            Ok(Box::new(move || coded_outcome(|| prepared.pass_to(commit))))
+                try_key,
+            }))
         })?;
         if let Some(notice) = notice {
             bundle.log(Level::Info, notice);
@@ -87,26 +103,50 @@ pub unsafe extern "C" fn storewatch_bundle_install(
     })
 }
 
-struct Prepared {
-    context: *mut c_void,
-    release: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
+/// What a `prepare` made, with the functions that take it.
+struct Context {
+    pointer: *mut c_void,
     data: Arc<UserData>,
+    commit: unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int,
+    release: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
+    try_key: Option<TryKey>,
 }
 
-// SAFETY: the header tells the host that an installer's functions run on other threads.
-unsafe impl Send for Prepared {}
-unsafe impl Sync for Prepared {}
+type TryKey =
+    unsafe extern "C" fn(*mut c_void, *mut c_void, *const storewatch_generation, usize) -> c_int;
 
-impl Prepared {
-    unsafe fn pass_to<T>(&self, call: unsafe extern "C" fn(*mut c_void, *mut c_void) -> T) -> T {
-        unsafe { call(self.data.pointer(), self.context) }
+// SAFETY: the header tells the host that an installer's functions run on other threads.
+unsafe impl Send for Context {}
+unsafe impl Sync for Context {}
+
+impl Prepared for Arc<Context> {
+    fn try_key(&self, generation: &Generation, index: usize) -> Result<()> {
+        let Some(try_key) = self.try_key else {
+            return Ok(());
+        };
+        let (context, generation) = (Arc::clone(self), generation.clone());
+        let (sender, outcome) = mpsc::channel();
+        let thread = thread::spawn("storewatch-try", move || {
+            let (data, prepared) = (context.data.pointer(), context.pointer);
+            let _ = sender.send(storewatch_generation::lend(&generation, None, |it| {
+                coded_outcome(|| unsafe { try_key(data, prepared, it, index) })
+            }));
+        })?;
+        let _ = thread.join();
+        outcome
+            .recv()
+            .map_err(|cause| Error::new(ErrorCode::Internal, cause))?
+    }
+
+    fn commit(&self) -> Result<()> {
+        coded_outcome(|| unsafe { (self.commit)(self.data.pointer(), self.pointer) })
     }
 }
 
-impl Drop for Prepared {
+impl Drop for Context {
     fn drop(&mut self) {
         if let Some(release) = self.release {
-            unsafe { self.pass_to(release) }
+            unsafe { release(self.data.pointer(), self.pointer) }
         }
     }
 }

@@ -21,6 +21,7 @@ mod generation;
 
 mod callback;
 
+mod activity;
 mod installer;
 mod revocation;
 

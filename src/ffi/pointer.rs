@@ -12,6 +12,9 @@ use crate::{Error, ErrorCode, Result, guard};
 /// Far above any struct of options, and so a sign of one that was not initialised.
 const LARGEST_OPTIONS: usize = 4096;
 
+/// Above the 100 issuers that OpenSSL allows by default.
+const MAX_CHAIN_LENGTH: usize = 128;
+
 /// Bytes that belong to something else. They do not end with a NUL.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -50,6 +53,19 @@ impl storewatch_bytes {
         }
         Ok(unsafe { slice::from_raw_parts(self.data, self.length) })
     }
+}
+
+pub(super) unsafe fn certificates_der<'a>(
+    chain: *const storewatch_bytes,
+    length: usize,
+) -> Result<Vec<&'a [u8]>> {
+    if chain.is_null() || !(1..=MAX_CHAIN_LENGTH).contains(&length) {
+        return Err(invalid(format_args!(
+            "`chain` is NULL, or its length is {length}. Pass 1 to {MAX_CHAIN_LENGTH} certificates."
+        )));
+    }
+    let chain = unsafe { slice::from_raw_parts(chain, length) }.iter();
+    chain.map(|der| unsafe { der.read("chain") }).collect()
 }
 
 pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> Result<&'a T> {
@@ -128,6 +144,21 @@ pub(super) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<Opti
     let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str());
     text.transpose()
         .map_err(|_| invalid(format_args!("`{name}` is not UTF-8. Convert it.")))
+}
+
+/// Reads an array that ends with NULL, or is NULL itself.
+pub(super) unsafe fn texts<'a>(
+    mut array: *const *const c_char,
+    name: &str,
+) -> Result<Vec<&'a str>> {
+    let mut all = Vec::new();
+    while !array.is_null()
+        && let Some(next) = unsafe { text(*array, name) }?
+    {
+        all.push(next);
+        array = unsafe { array.add(1) };
+    }
+    Ok(all)
 }
 
 /// Messages are escaped, and names and paths came from C, so none of them holds a NUL.

@@ -165,6 +165,18 @@ pub unsafe extern "C" fn storewatch_reloader_reload(
     run(|| unsafe { offer_results(out, hold(reloader, "reloader")?.inner.reload()) })
 }
 
+/// As storewatch_reloader_reload, with storewatch_bundle_force_reload for every bundle.
+///
+/// Ownership: `out` may be NULL; otherwise free `*out` with storewatch_result_free.
+/// Threads: any, but not in a callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn storewatch_reloader_force_reload(
+    reloader: *const storewatch_reloader,
+    out: *mut *mut storewatch_result,
+) -> c_int {
+    run(|| unsafe { offer_results(out, hold(reloader, "reloader")?.inner.force_reload()) })
+}
+
 /// Reads every file, gives each primary-only callback the newest good content, and becomes a
 /// primary. Call it before opening any port. A refused store is a result, and its last good content
 /// is used. If a callback fails, so does this call, and the role is standby.

@@ -56,6 +56,17 @@ pub struct storewatch_status {
     pub last_error: c_int,
     /// False while the disk differs from what is served, or a reload callback has failed on it.
     pub in_sync: bool,
+    /// When the first of the served certificates, or of the issuers that they need, expires. Like
+    /// the next two, it is in milliseconds since 1970, and 0 when there is none.
+    pub chain_expiry_ms: u64,
+    /// When the first of the trusted authorities that are in use expires.
+    pub authority_expiry_ms: u64,
+    /// When the first of the revocation lists lapses.
+    pub next_list_update_ms: u64,
+    /// The message of `last_good_error`, or NULL.
+    pub last_good_error_message: *const c_char,
+    /// Why the last good copy is not up to date; STOREWATCH_OK if it is, or if none is kept.
+    pub last_good_error: c_int,
 }
 
 /// A count, with its rates in events a second.
@@ -83,7 +94,7 @@ pub struct storewatch_counters {
 }
 
 type OwnedResult = Owned<storewatch_result, [Option<CString>; 3]>;
-type OwnedStatus = Owned<storewatch_status, Option<CString>>;
+type OwnedStatus = Owned<storewatch_status, [Option<CString>; 2]>;
 
 /// Frees a list of results. An empty list is NULL.
 ///
@@ -98,7 +109,7 @@ pub unsafe extern "C" fn storewatch_result_free(first: *mut storewatch_result) {
 
 /// Frees a status.
 ///
-/// Ownership: takes `status` and its message. Threads: any.
+/// Ownership: takes `status` and its messages. Threads: any.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn storewatch_status_free(status: *mut storewatch_status) {
     unsafe { OwnedStatus::take_back(status) };
@@ -133,20 +144,31 @@ pub(super) unsafe fn offer_results(
 
 pub(super) fn give_status(status: Status) -> *mut storewatch_status {
     let (last_error, message) = number_and_message(status.last_error);
-    let since_1970 = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).ok();
+    let (last_good_error, last_good_message) = number_and_message(status.last_good_error);
     let view = storewatch_status {
         generation: status.generation,
         successes: status.successes,
         failures: status.failures,
-        last_reload_ms: status
-            .last_reload
-            .and_then(since_1970)
-            .map_or(0, milliseconds),
+        last_reload_ms: since_1970(status.last_reload),
         last_error_message: or_null(message.as_deref()),
         last_error,
         in_sync: status.in_sync,
+        chain_expiry_ms: since_1970(status.chain_expiry),
+        authority_expiry_ms: since_1970(status.authority_expiry),
+        next_list_update_ms: since_1970(status.next_list_update),
+        last_good_error_message: or_null(last_good_message.as_deref()),
+        last_good_error,
     };
-    OwnedStatus::give(view, message)
+    OwnedStatus::give(view, [message, last_good_message])
+}
+
+/// 0 stands for none, so an earlier time becomes 1.
+fn since_1970(time: Option<SystemTime>) -> u64 {
+    let elapsed = time.map(|it| {
+        it.duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default()
+    });
+    elapsed.map_or(0, |it| milliseconds(it).max(1))
 }
 
 pub(super) fn milliseconds(duration: Duration) -> u64 {

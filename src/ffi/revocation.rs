@@ -1,19 +1,16 @@
 //! The revocation decision, for a TLS library in C.
 
 use std::ffi::c_int;
+use std::ptr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
-use std::{ptr, slice};
 
 use super::error::run;
 use super::generation::storewatch_generation;
-use super::pointer::{borrow, check_flags, invalid, put, storewatch_bytes};
+use super::pointer::{borrow, certificates_der, check_flags, invalid, put, storewatch_bytes};
 use crate::material::revocation::{Reason, Required};
 use crate::tls::follow::NewestLists;
 use crate::{Certificate, Error, ErrorCode, Result};
-
-/// Above the 100 issuers that OpenSSL allows by default.
-const MAX_CHAIN_LENGTH: usize = 128;
 
 /// Flag for storewatch_revocations_check: require a current list, even if the bundle is not strict.
 pub const STOREWATCH_REQUIRE_LIST: u64 = 32;
@@ -72,7 +69,10 @@ pub unsafe extern "C" fn storewatch_revocations_check(
     run(|| unsafe {
         let lists = borrow(revocations.cast::<NewestLists>(), "revocations")?.get();
         check_flags(flags, STOREWATCH_REQUIRE_LIST)?;
-        let chain = certificates(chain, length)?;
+        let chain = certificates_der(chain, length)?
+            .into_iter()
+            .map(Certificate::from_der);
+        let chain = chain.collect::<Result<Vec<_>>>()?;
         let required = match flags {
             0 => Required::Nothing,
             _ => Required::Leaf,
@@ -93,18 +93,6 @@ pub unsafe extern "C" fn storewatch_revocations_free(revocations: *mut storewatc
     if !revocations.is_null() {
         unsafe { Arc::decrement_strong_count(revocations.cast::<NewestLists>()) };
     }
-}
-
-unsafe fn certificates(chain: *const storewatch_bytes, length: usize) -> Result<Vec<Certificate>> {
-    if chain.is_null() || !(1..=MAX_CHAIN_LENGTH).contains(&length) {
-        return Err(invalid(format_args!(
-            "`chain` is NULL, or its length is {length}. Pass 1 to {MAX_CHAIN_LENGTH} certificates."
-        )));
-    }
-    let chain = unsafe { slice::from_raw_parts(chain, length) }.iter();
-    chain
-        .map(|der| Certificate::from_der(unsafe { der.read("chain") }?))
-        .collect()
 }
 
 fn time(milliseconds: u64) -> Result<SystemTime> {

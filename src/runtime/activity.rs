@@ -1,6 +1,7 @@
 //! What handshakes have shown of a bundle: the parts that it plays, and the authorities in use.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
@@ -94,5 +95,11 @@ impl Activity {
             peers.chains.remove(*issuer);
         }
         expiry
+    }
+}
+
+impl fmt::Debug for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Activity").finish_non_exhaustive()
     }
 }

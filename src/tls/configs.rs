@@ -4,8 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
+use rustls::crypto::CryptoProvider;
 
-use super::follow::{NewestLists, follow};
+use super::follow::{BundleLink, Prepared, follow};
+use super::keys;
 use crate::{Bundle, ErrorCode, Generation, Result, Subscription};
 
 /// The rustls config of whichever generation is in service.
@@ -28,16 +30,17 @@ impl<Config> Configs<Config> {
 impl<Config: Send + Sync + 'static> Configs<Config> {
     pub(super) fn follow(
         bundle: Bundle,
-        make: impl Fn(&Generation, &Arc<NewestLists>) -> Result<Config> + Send + Sync + 'static,
+        server_provider: Option<Arc<CryptoProvider>>,
+        make: impl Fn(&Generation, &BundleLink) -> Result<Config> + Send + Sync + 'static,
     ) -> Result<Self> {
         let current = Arc::new(ArcSwapOption::empty());
         let shared = Arc::clone(&current);
-        let installer = follow(&bundle, move |candidate, lists| {
-            let (config, current) = (Arc::new(make(candidate, lists)?), Arc::clone(&shared));
-            Ok(Box::new(move || {
-                current.store(Some(Arc::clone(&config)));
-                Ok(())
-            }))
+        let installer = follow(&bundle, move |candidate, link| {
+            Ok(PreparedConfig {
+                config: Arc::new(make(candidate, link)?),
+                current: Arc::clone(&shared),
+                server_provider: server_provider.clone(),
+            })
         });
         let installer = installer.map_err(|error| match error.code() {
             ErrorCode::Closed => error,
@@ -64,6 +67,27 @@ impl<Config> Clone for Configs<Config> {
 impl<Config> fmt::Debug for Configs<Config> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Configs").field(&self.bundle).finish()
+    }
+}
+
+struct PreparedConfig<Config> {
+    config: Arc<Config>,
+    current: Arc<ArcSwapOption<Config>>,
+    /// None for a client, whose keys work with any cipher suite.
+    server_provider: Option<Arc<CryptoProvider>>,
+}
+
+impl<Config: Send + Sync + 'static> Prepared for PreparedConfig<Config> {
+    fn try_key(&self, generation: &Generation, index: usize) -> Result<()> {
+        match &self.server_provider {
+            Some(provider) => keys::try_as_server(&generation.keys()[index], provider),
+            None => Ok(()),
+        }
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.current.store(Some(Arc::clone(&self.config)));
+        Ok(())
     }
 }
 

@@ -5,30 +5,57 @@ use std::sync::Arc;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 
+use super::new_keys;
 use crate::material::revocation::Revocations;
+use crate::runtime::activity::Activity;
 use crate::runtime::hook::Commit;
-use crate::{Bundle, Certificate, Generation, Result, Subscription};
+use crate::{Bundle, Certificate, Generation, Level, Result, Subscription};
+
+/// A TLS context that is built, but not yet in service.
+pub(crate) trait Prepared: Send + Sync + 'static {
+    /// Whether an ordinary client can shake hands with a key, under this context's settings.
+    fn try_key(&self, generation: &Generation, index: usize) -> Result<()>;
+
+    fn commit(&self) -> Result<()>;
+}
+
+/// What a TLS context needs from its bundle during handshakes. It holds no generation.
+#[derive(Clone, Debug)]
+pub(crate) struct BundleLink {
+    pub lists: Arc<NewestLists>,
+    pub activity: Arc<Activity>,
+}
 
 /// Prepares and commits the current generation now, even in a callback, and then each later one.
-pub(crate) fn follow(
+pub(crate) fn follow<Context: Prepared>(
     bundle: &Bundle,
-    prepare: impl Fn(&Generation, &Arc<NewestLists>) -> Result<Commit> + Send + Sync + 'static,
+    prepare: impl Fn(&Generation, &BundleLink) -> Result<Context> + Send + Sync + 'static,
 ) -> Result<Subscription> {
     let in_service = Arc::new(ArcSwapOption::<Installed>::empty());
+    let followed = bundle.clone();
     bundle.install(move |candidate: &Generation| -> Result<Commit> {
-        let lists = match &*in_service.load() {
+        let served = in_service.load_full();
+        let lists = match &served {
             Some(it) if keeps_every_authority(candidate, &it.generation) => Arc::clone(&it.lists),
             _ => NewestLists::of(candidate),
         };
-        let commit = prepare(candidate, &lists)?;
-        let generation = candidate.clone();
+        let activity = Arc::clone(followed.activity());
+        let link = BundleLink { lists, activity };
+        let context = prepare(candidate, &link)?;
+        let served = served.as_ref().map(|it| &it.generation);
+        let warnings = new_keys::check(candidate, served, |it, key| context.try_key(it, key))?;
+
+        let (generation, lists) = (candidate.clone(), link.lists);
         let next = Arc::new(Installed { generation, lists });
-        let in_service = Arc::clone(&in_service);
+        let (in_service, bundle) = (Arc::clone(&in_service), followed.clone());
         Ok(Box::new(move || {
             // First, since the new context may share them with the old.
             next.lists.set(&next.generation);
-            commit()?;
+            context.commit()?;
             in_service.store(Some(Arc::clone(&next)));
+            for warning in &warnings {
+                bundle.log(Level::Warn, warning);
+            }
             Ok(())
         }))
     })

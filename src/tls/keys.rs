@@ -11,10 +11,15 @@ use rustls::sign::CertifiedKey;
 use x509_parser::prelude::{FromDer, X509Certificate};
 
 use super::error::unusable;
-use crate::{Generation, KeyEntry, Result};
+use super::probe;
+use crate::runtime::activity::Activity;
+use crate::{Error, ErrorCode, Generation, KeyEntry, Result, Usage};
 
 #[derive(Debug)]
-pub(super) struct Keys(Vec<Key>);
+pub(super) struct ClientKeys {
+    keys: Vec<Key>,
+    activity: Arc<Activity>,
+}
 
 #[derive(Debug)]
 struct Key {
@@ -23,43 +28,50 @@ struct Key {
     issuers: Vec<Vec<u8>>,
 }
 
-impl Keys {
-    pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Self> {
-        let keys = generation.keys().iter().map(|key| Key::load(key, provider));
-        Ok(Self(keys.collect::<Result<_>>()?))
+impl ClientKeys {
+    pub(super) fn load(
+        generation: &Generation,
+        activity: &Arc<Activity>,
+        provider: &CryptoProvider,
+    ) -> Result<Self> {
+        Ok(Self {
+            keys: load_all(generation, provider)?,
+            activity: Arc::clone(activity),
+        })
     }
 
     fn that_can_sign(&self, schemes: &[SignatureScheme]) -> impl Iterator<Item = &Key> {
-        let keys = self.0.iter();
+        let keys = self.keys.iter();
         keys.filter(|key| key.can_sign(schemes))
     }
 }
 
-impl ResolvesClientCert for Keys {
+impl ResolvesClientCert for ClientKeys {
     fn resolve(&self, wanted: &[&[u8]], schemes: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
         let is_wanted = |key: &&Key| key.issuers.iter().any(|name| wanted.contains(&&name[..]));
         // A chain may stop short of the authority that the server names, so any key is worth a try.
         let key = self.that_can_sign(schemes).find(is_wanted);
         let key = key.or_else(|| self.that_can_sign(schemes).next())?;
+        self.activity.plays(Usage::Client);
         Some(Arc::clone(&key.certified))
     }
 
     fn has_certs(&self) -> bool {
-        !self.0.is_empty()
+        !self.keys.is_empty()
     }
 }
 
 /// Apart from a client's keys, since a client's connections would keep the generation in memory.
 #[derive(Debug)]
 pub(super) struct ServerKeys {
-    keys: Keys,
+    keys: Vec<Key>,
     generation: Generation,
 }
 
 impl ServerKeys {
     pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Self> {
         Ok(Self {
-            keys: Keys::load(generation, provider)?,
+            keys: load_all(generation, provider)?,
             generation: generation.clone(),
         })
     }
@@ -67,13 +79,23 @@ impl ServerKeys {
 
 impl ResolvesServerCert for ServerKeys {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let all = &self.keys.0;
+        let all = &self.keys;
         let name = hello.server_name().filter(|_| all.len() > 1);
         let named = name.into_iter().flat_map(|it| self.generation.keys_for(it));
         let mut in_order = named.filter_map(|index| all.get(index)).chain(all);
         let key = in_order.find(|key| key.can_sign(hello.signature_schemes()))?;
         Some(Arc::clone(&key.certified))
     }
+}
+
+pub(super) fn try_as_server(entry: &KeyEntry, provider: &Arc<CryptoProvider>) -> Result<()> {
+    probe::serve(Key::load(entry, provider)?.certified, provider)
+        .map_err(|cause| Error::new(ErrorCode::Unsupported, cause))
+}
+
+fn load_all(generation: &Generation, provider: &CryptoProvider) -> Result<Vec<Key>> {
+    let keys = generation.keys().iter();
+    keys.map(|key| Key::load(key, provider)).collect()
 }
 
 impl Key {

@@ -25,6 +25,8 @@ mod configs;
 mod error;
 pub(crate) mod follow;
 mod keys;
+mod new_keys;
+mod probe;
 mod trust;
 
 use std::sync::Arc;
@@ -38,9 +40,9 @@ use rustls::crypto::{CryptoProvider, aws_lc_rs};
 use rustls::{ClientConfig, ServerConfig};
 
 pub use self::configs::Configs;
-use self::follow::NewestLists;
-use self::keys::{Keys, ServerKeys};
-use crate::{Bundle, Error, ErrorCode, Generation, Result, StoreKind};
+use self::follow::BundleLink;
+use self::keys::{ClientKeys, ServerKeys};
+use crate::{Bundle, Error, ErrorCode, Generation, Result, StoreKind, Usage};
 
 /// Starts describing the configs of a server. The bundle needs a key store.
 ///
@@ -109,12 +111,13 @@ impl<Config: Send + Sync + 'static> Builder<Config> {
 
     fn follow(
         self,
-        make: impl Fn(&Generation, &Arc<NewestLists>) -> Result<Config> + Send + Sync + 'static,
+        server_provider: Option<Arc<CryptoProvider>>,
+        make: impl Fn(&Generation, &BundleLink) -> Result<Config> + Send + Sync + 'static,
     ) -> Result<Configs<Config>> {
         let (customizers, bundle) = (self.customizers, self.bundle.clone());
         let last_warnings = Mutex::new(Vec::new());
-        Configs::follow(self.bundle, move |generation, lists| {
-            let mut config = make(generation, lists)?;
+        Configs::follow(self.bundle, server_provider, move |generation, link| {
+            let mut config = make(generation, link)?;
             for change in &customizers {
                 change(&mut config);
             }
@@ -142,7 +145,8 @@ impl Builder<ServerConfig> {
     /// When the bundle is closed, lacks a store that is needed, or holds what rustls cannot use.
     pub fn build(self) -> Result<Configs<ServerConfig>> {
         let (provider, client_auth) = (Arc::clone(&self.provider), self.client_auth);
-        self.follow(move |generation, lists| {
+        self.bundle.plays(Usage::Server);
+        self.follow(Some(Arc::clone(&provider)), move |generation, link| {
             require(generation, StoreKind::KeyStore, "a TLS server")?;
             let builder = ServerConfig::builder_with_provider(Arc::clone(&provider))
                 .with_safe_default_protocol_versions()
@@ -152,7 +156,7 @@ impl Builder<ServerConfig> {
                 _ => {
                     require(generation, StoreKind::TrustStore, "checking clients")?;
                     let is_optional = client_auth == Some(ClientAuth::Optional);
-                    let verifier = trust::of_clients(generation, lists, &provider, is_optional)?;
+                    let verifier = trust::of_clients(generation, link, &provider, is_optional)?;
                     builder.with_client_cert_verifier(verifier)
                 }
             };
@@ -169,15 +173,16 @@ impl Builder<ClientConfig> {
     /// When the bundle is closed, has no trust store, or holds what rustls cannot use.
     pub fn build(self) -> Result<Configs<ClientConfig>> {
         let provider = Arc::clone(&self.provider);
-        self.follow(move |generation, lists| {
+        self.follow(None, move |generation, link| {
             require(generation, StoreKind::TrustStore, "a TLS client")?;
+            let keys = ClientKeys::load(generation, &link.activity, &provider)?;
             // The verifier is rustls's own, with a check of the revocation lists after it.
             Ok(ClientConfig::builder_with_provider(Arc::clone(&provider))
                 .with_safe_default_protocol_versions()
                 .map_err(unusable_provider)?
                 .dangerous()
-                .with_custom_certificate_verifier(trust::of_servers(generation, lists, &provider)?)
-                .with_client_cert_resolver(Arc::new(Keys::load(generation, &provider)?)))
+                .with_custom_certificate_verifier(trust::of_servers(generation, link, &provider)?)
+                .with_client_cert_resolver(Arc::new(keys)))
         })
     }
 }

@@ -19,7 +19,7 @@ use rustls::{
 };
 
 use super::error::unusable;
-use super::follow::NewestLists;
+use super::follow::BundleLink;
 use crate::material::revocation::Reason;
 use crate::{Generation, Result};
 
@@ -29,11 +29,11 @@ const MAX_HINT_BYTES: usize = 16 * 1024;
 
 pub(super) fn of_clients(
     generation: &Generation,
-    lists: &Arc<NewestLists>,
+    link: &BundleLink,
     provider: &Arc<CryptoProvider>,
     is_optional: bool,
 ) -> Result<Arc<dyn ClientCertVerifier>> {
-    let verifier = WithRevocation::new(generation, lists, |roots| {
+    let verifier = WithRevocation::new(generation, link, |roots| {
         let hint_bytes: usize = roots.roots.iter().map(|root| root.subject.len()).sum();
         let mut builder = WebPkiClientVerifier::builder_with_provider(roots, Arc::clone(provider));
         if hint_bytes > MAX_HINT_BYTES {
@@ -49,10 +49,10 @@ pub(super) fn of_clients(
 
 pub(super) fn of_servers(
     generation: &Generation,
-    lists: &Arc<NewestLists>,
+    link: &BundleLink,
     provider: &Arc<CryptoProvider>,
 ) -> Result<Arc<dyn ServerCertVerifier>> {
-    let verifier = WithRevocation::new(generation, lists, |roots| {
+    let verifier = WithRevocation::new(generation, link, |roots| {
         WebPkiServerVerifier::builder_with_provider(roots, Arc::clone(provider)).build()
     })?;
     Ok(Arc::new(verifier))
@@ -61,7 +61,7 @@ pub(super) fn of_servers(
 #[derive(Debug)]
 struct WithRevocation<Verifier: ?Sized> {
     inner: Arc<Verifier>,
-    lists: Arc<NewestLists>,
+    link: BundleLink,
     /// Every authority is revoked. rustls has no verifier for that.
     trusts_nobody: bool,
 }
@@ -69,7 +69,7 @@ struct WithRevocation<Verifier: ?Sized> {
 impl<Verifier: ?Sized> WithRevocation<Verifier> {
     fn new(
         generation: &Generation,
-        lists: &Arc<NewestLists>,
+        link: &BundleLink,
         build: impl FnOnce(Arc<RootCertStore>) -> Result<Arc<Verifier>, VerifierBuilderError>,
     ) -> Result<Self> {
         let anchors: Vec<_> = generation.anchors().map(|it| it.certificate()).collect();
@@ -87,12 +87,12 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
             .map_err(|cause| unusable("the trust store", cause, "Add an authority."))?;
         Ok(Self {
             inner,
-            lists: Arc::clone(lists),
+            link: link.clone(),
             trusts_nobody,
         })
     }
 
-    fn check(
+    fn admit(
         &self,
         leaf: &CertificateDer<'_>,
         rest: &[CertificateDer<'_>],
@@ -102,11 +102,11 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
             return Err(CertificateError::Revoked.into());
         }
         let now = SystemTime::UNIX_EPOCH + Duration::from_secs(now.as_secs());
-        let verdict = self
-            .lists
-            .get()
-            .check_der(iter::once(leaf).chain(rest), now);
-        verdict.map_err(|rejection| error_of(rejection.reason).into())
+        let chain: Vec<&[u8]> = iter::once(leaf).chain(rest).map(|it| &**it).collect();
+        let verdict = self.link.lists.get().check_der(&chain, now);
+        verdict.map_err(|rejection| error_of(rejection.reason))?;
+        self.link.activity.record_peer(chain);
+        Ok(())
     }
 }
 
@@ -156,7 +156,7 @@ impl ClientCertVerifier for WithRevocation<dyn ClientCertVerifier> {
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
         let verified = self.inner.verify_client_cert(leaf, rest, now)?;
-        self.check(leaf, rest, now).map(|()| verified)
+        self.admit(leaf, rest, now).map(|()| verified)
     }
 
     fn client_auth_mandatory(&self) -> bool {
@@ -180,7 +180,7 @@ impl ServerCertVerifier for WithRevocation<WebPkiServerVerifier> {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let verified = self.inner.verify_server_cert(leaf, rest, name, ocsp, now)?;
-        self.check(leaf, rest, now).map(|()| verified)
+        self.admit(leaf, rest, now).map(|()| verified)
     }
 
     leave_signatures_to_inner!();

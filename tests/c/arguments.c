@@ -33,6 +33,12 @@ static void a_null_handle_is_an_error(void) {
     INVALID(storewatch_bundle_reload(NULL, NULL));
     INVALID(storewatch_bundle_request_reload(NULL));
     INVALID(storewatch_bundle_close(NULL));
+    INVALID(storewatch_bundle_force_reload(NULL, NULL));
+    INVALID(storewatch_reloader_force_reload(NULL, NULL));
+    INVALID(storewatch_activity_new(NULL, NULL));
+    INVALID(storewatch_activity_record_usage(NULL, STOREWATCH_USAGE_SERVER));
+    INVALID(storewatch_activity_record_peer(NULL, NULL, 0));
+    storewatch_activity_free(NULL);
     INVALID(storewatch_file_register(NULL, &file_options, NULL));
     INVALID(storewatch_file_current(NULL, &content));
     INVALID(storewatch_file_status(NULL, &status));

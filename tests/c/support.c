@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -41,6 +42,13 @@ void nap(void) {
 
 bool contains(const char *text, const char *part) {
     return text != NULL && strstr(text, part) != NULL;
+}
+
+bool exists(const char *pattern) {
+    glob_t found;
+    bool is_found = glob(pattern, 0, NULL, &found) == 0;
+    globfree(&found);
+    return is_found;
 }
 
 void add_extension(identity who, int kind, const char *value) {

@@ -24,6 +24,8 @@ __attribute__((noreturn)) void fail_check(const char *condition, const char *fil
 void begin_test(const char *name);
 void nap(void);
 bool contains(const char *text, const char *part);
+/* Whether a file matches this shell pattern. */
+bool exists(const char *pattern);
 
 typedef struct identity {
     EVP_PKEY *key;

@@ -5,6 +5,7 @@
 
 #include <openssl/rand.h>
 
+#include <storewatch/openssl_impl_activity.h>
 #include <storewatch/openssl_impl_keys.h>
 #include <storewatch/openssl_impl_revocation.h>
 
@@ -59,7 +60,8 @@ static inline int storewatch_openssl_impl_fill(SSL_CTX *context,
                                                const storewatch_openssl_hook *hook) {
     bool has_trust = storewatch_generation_trusted_count(generation) > 0;
     if (context == NULL || !storewatch_openssl_impl_has_indexes() ||
-        !storewatch_openssl_impl_set_defaults(context, has_trust)) {
+        !storewatch_openssl_impl_set_defaults(context, has_trust) ||
+        !storewatch_openssl_impl_report_activity(context, generation, side)) {
         return storewatch_openssl_impl_refuse("its configuration");
     }
     storewatch_openssl_impl_keys *keys = storewatch_openssl_impl_parse_keys(context, generation);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <storewatch/openssl_impl_context.h>
+#include <storewatch/openssl_impl_probe.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -33,6 +34,14 @@ static inline int storewatch_openssl_impl_commit(void *user_data, void *prepared
     CRYPTO_THREAD_unlock(tls->lock);
     SSL_CTX_free(previous);
     return STOREWATCH_OK;
+}
+
+static inline int storewatch_openssl_impl_try_key(void *user_data, void *prepared,
+                                                  const storewatch_generation *generation,
+                                                  size_t key) {
+    /* A client's cipher suites have no bearing on its own key. */
+    const bool is_server = ((storewatch_openssl *)user_data)->side == STOREWATCH_OPENSSL_SERVER;
+    return storewatch_openssl_impl_probe(is_server ? (SSL_CTX *)prepared : NULL, generation, key);
 }
 
 static inline void storewatch_openssl_impl_release_context(void *user_data, void *prepared) {
@@ -72,6 +81,7 @@ static inline int storewatch_openssl_impl_follow(storewatch_openssl *tls,
     installer.prepare = storewatch_openssl_impl_prepare;
     installer.commit = storewatch_openssl_impl_commit;
     installer.release = storewatch_openssl_impl_release_context;
+    installer.try_key = storewatch_openssl_impl_try_key;
     installer.user_data = tls;
     installer.destroy = storewatch_openssl_impl_release;
     installer.notice =

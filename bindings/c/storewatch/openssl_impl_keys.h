@@ -24,12 +24,16 @@ typedef struct storewatch_openssl_impl_keys {
     storewatch_openssl_impl_key *entries;
 } storewatch_openssl_impl_keys;
 
+static inline void storewatch_openssl_impl_clear_key(const storewatch_openssl_impl_key *it) {
+    EVP_PKEY_free(it->key);
+    X509_free(it->leaf);
+    sk_X509_pop_free(it->issuers, X509_free);
+}
+
 static inline void storewatch_openssl_impl_free_keys(void *self) {
     storewatch_openssl_impl_keys *keys = (storewatch_openssl_impl_keys *)self;
     for (size_t i = 0; i < keys->count; i++) {
-        EVP_PKEY_free(keys->entries[i].key);
-        X509_free(keys->entries[i].leaf);
-        sk_X509_pop_free(keys->entries[i].issuers, X509_free);
+        storewatch_openssl_impl_clear_key(&keys->entries[i]);
     }
     OPENSSL_free(keys->entries);
     OPENSSL_free(keys);
@@ -97,7 +101,7 @@ storewatch_openssl_impl_parse_keys(SSL_CTX *context, const storewatch_generation
     storewatch_openssl_impl_keys *keys =
         (storewatch_openssl_impl_keys *)OPENSSL_zalloc(sizeof *keys);
     if (keys == NULL ||
-        SSL_CTX_set_ex_data(context, storewatch_openssl_impl_index.context, keys) != 1) {
+        SSL_CTX_set_ex_data(context, storewatch_openssl_impl_index.keys, keys) != 1) {
         OPENSSL_free(keys);
         return NULL;
     }

@@ -54,26 +54,14 @@ static inline int storewatch_openssl_impl_ask(X509_STORE_CTX *check, int depth, 
     const uint64_t time_ms = (time_flags & X509_V_FLAG_USE_CHECK_TIME) != 0
                                  ? (uint64_t)X509_VERIFY_PARAM_get_time(settings) * 1000
                                  : 0;
-    STACK_OF(X509) *chain = X509_STORE_CTX_get0_chain(check);
-    const size_t count = (size_t)(sk_X509_num(chain) - depth);
-    storewatch_bytes *rest = (storewatch_bytes *)OPENSSL_zalloc(count * sizeof *rest);
-    bool ok = rest != NULL;
-    for (size_t i = 0; ok && i < count; i++) {
-        unsigned char *der = NULL;
-        const int length = i2d_X509(sk_X509_value(chain, depth + (int)i), &der);
-        ok = length > 0;
-        rest[i].data = der;
-        rest[i].length = (size_t)length;
-    }
     const storewatch_openssl_impl_lists *lists =
         storewatch_openssl_impl_lists_of(X509_STORE_CTX_get0_store(check));
+    storewatch_openssl_impl_chain chain;
     storewatch_revocation_status status = STOREWATCH_REVOCATION_GOOD;
-    ok = ok && storewatch_revocations_check(lists->revocations, rest, count, flags, time_ms,
-                                            &status) == STOREWATCH_OK;
-    for (size_t i = 0; rest != NULL && i < count; i++) {
-        OPENSSL_free((void *)(uintptr_t)rest[i].data);
-    }
-    OPENSSL_free(rest);
+    const bool ok = storewatch_openssl_impl_encode_chain(&chain, check, depth) &&
+                    storewatch_revocations_check(lists->revocations, chain.der, chain.length, flags,
+                                                 time_ms, &status) == STOREWATCH_OK;
+    storewatch_openssl_impl_clear_chain(&chain);
     return ok ? storewatch_openssl_impl_verify_error(status,
                                                      (time_flags & X509_V_FLAG_NO_CHECK_TIME) == 0)
               : X509_V_ERR_UNSPECIFIED;

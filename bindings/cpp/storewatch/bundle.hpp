@@ -9,6 +9,11 @@
 
 namespace storewatch {
 
+enum class Usage : storewatch_usage {
+    server = STOREWATCH_USAGE_SERVER,
+    client = STOREWATCH_USAGE_CLIENT
+};
+
 /// Keeps a callback in place. Removing it does not wait for a call that has begun.
 class [[nodiscard]] Subscription {
 public:
@@ -39,6 +44,10 @@ public:
 
     std::vector<ReloadResult> reload() const {
         return detail::results(storewatch_bundle_reload, get());
+    }
+
+    std::vector<ReloadResult> force_reload() const {
+        return detail::results(storewatch_bundle_force_reload, get());
     }
 
     void request_reload() const { detail::check(storewatch_bundle_request_reload(get())); }
@@ -96,9 +105,39 @@ public:
 
     /// Also turns away a peer whose issuer has no current revocation list.
     BundleBuilder &strict_revocation(bool enabled) {
-        flags_ = enabled ? flags_ | STOREWATCH_STRICT_REVOCATION
-                         : flags_ & ~uint64_t{STOREWATCH_STRICT_REVOCATION};
+        return with(STOREWATCH_STRICT_REVOCATION, enabled);
+    }
+
+    /// Refuses a renewal that loses a name or an intermediate, or whose chain does not hold.
+    BundleBuilder &strict(bool enabled) { return with(STOREWATCH_STRICT, enabled); }
+
+    /// Keeps a copy of the last good files there, to start on when the files are refused.
+    BundleBuilder &last_good_dir(const std::string &folder) {
+        last_good_dir_ = detail::without_nul(folder);
         return *this;
+    }
+
+    /// The key store must be valid for this host name or address. It may be repeated.
+    BundleBuilder &require_name(std::string_view name) {
+        required_names_.emplace_back(detail::without_nul(name));
+        return *this;
+    }
+
+    /// The key store must allow this usage. It may be repeated.
+    BundleBuilder &require_usage(Usage usage) {
+        required_usage_ |= static_cast<storewatch_usage>(usage);
+        return *this;
+    }
+
+    /// Says that the keys are put to this usage, so that a renewal must not lose it.
+    BundleBuilder &plays(Usage usage) {
+        plays_ |= static_cast<storewatch_usage>(usage);
+        return *this;
+    }
+
+    /// Every key's chain must verify against the trust store.
+    BundleBuilder &require_verified_chain() {
+        return with(STOREWATCH_REQUIRE_VERIFIED_CHAIN, true);
     }
 
     /// `check(const Generation &)` runs last before each swap, and throws to refuse.
@@ -116,10 +155,7 @@ public:
     }
 
     /// Keeps that callback from running on a standby, and has every promotion run it.
-    BundleBuilder &primary_only() {
-        flags_ |= STOREWATCH_PRIMARY_ONLY;
-        return *this;
-    }
+    BundleBuilder &primary_only() { return with(STOREWATCH_PRIMARY_ONLY, true); }
 
     /// Loads the stores and starts following them. This uses the builder up, even if it throws.
     Bundle register_() {
@@ -127,6 +163,10 @@ public:
         auto describe = [](const std::optional<Store> &store, std::vector<storewatch_store> &room) {
             return store ? (room = store->to_c()).data() : nullptr;
         };
+        std::vector<const char *> names(required_names_.size() + 1, nullptr);
+        for (size_t i = 0; i < required_names_.size(); i++) {
+            names[i] = required_names_[i].c_str();
+        }
         storewatch_bundle_options options{};
         options.size = sizeof options;
         options.name = name_.c_str();
@@ -134,6 +174,10 @@ public:
         options.trust_store = describe(trust_store_, stores[1]);
         options.revocation_list = describe(revocation_list_, stores[2]);
         options.flags = flags_;
+        options.last_good_dir = last_good_dir_ ? last_good_dir_->c_str() : nullptr;
+        options.required_names = names.data();
+        options.required_usage = required_usage_;
+        options.plays = plays_;
         options.validate = validate_.release();
         options.on_reload = on_reload_.release();
         // A second try would go without the callbacks, so it must fail.
@@ -147,10 +191,18 @@ private:
     BundleBuilder(const storewatch_reloader *reloader, std::string_view name)
         : reloader_(reloader), name_(detail::without_nul(name)) {}
 
+    BundleBuilder &with(uint64_t flag, bool enabled) {
+        flags_ = enabled ? flags_ | flag : flags_ & ~flag;
+        return *this;
+    }
+
     const storewatch_reloader *reloader_;
     std::string name_;
     std::optional<Store> key_store_, trust_store_, revocation_list_;
     uint64_t flags_ = 0;
+    std::optional<std::string> last_good_dir_;
+    std::vector<std::string> required_names_;
+    storewatch_usage required_usage_ = 0, plays_ = 0;
     detail::Pending<storewatch_generation_callback> validate_, on_reload_;
 };
 

@@ -40,6 +40,9 @@ public:
     /// 1 for what was loaded at registration, and one more for each reload.
     uint64_t number() const { return storewatch_generation_number(handle_); }
 
+    /// True for a candidate that is not to be compared with what is served.
+    bool is_forced() const { return storewatch_generation_is_forced(handle_); }
+
     std::vector<KeyEntry> keys() const & {
         std::vector<KeyEntry> entries(storewatch_generation_key_count(handle_));
         for (size_t key = 0; key < entries.size(); key++) {

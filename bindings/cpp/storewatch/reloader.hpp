@@ -42,6 +42,10 @@ public:
         return detail::results(storewatch_reloader_reload, get());
     }
 
+    std::vector<ReloadResult> force_reload() const {
+        return detail::results(storewatch_reloader_force_reload, get());
+    }
+
     std::vector<ReloadResult> promote() const {
         return detail::results(storewatch_reloader_promote, get());
     }

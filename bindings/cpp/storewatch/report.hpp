@@ -28,6 +28,9 @@ struct ReloadResult {
     std::optional<Error> error;
 };
 
+/// In milliseconds, since the clock's own unit cannot hold a certificate that lasts until 9999.
+using Date = std::chrono::time_point<std::chrono::system_clock, std::chrono::milliseconds>;
+
 /// The state of a bundle or a watched file; see storewatch_status.
 struct Status {
     uint64_t generation = 0;
@@ -36,6 +39,10 @@ struct Status {
     std::optional<std::chrono::system_clock::time_point> last_reload;
     uint64_t successes = 0;
     uint64_t failures = 0;
+    std::optional<Date> chain_expiry{};
+    std::optional<Date> authority_expiry{};
+    std::optional<Date> next_list_update{};
+    std::optional<Error> last_good_error{};
 };
 
 using Counters = storewatch_counters;
@@ -49,6 +56,11 @@ namespace detail {
 
 inline std::optional<Error> error_of(int code, const char *message) {
     return code == STOREWATCH_OK ? std::nullopt : std::make_optional<Error>(code, message);
+}
+
+inline std::optional<Date> date_of(uint64_t since_1970) {
+    const Date date{std::chrono::milliseconds(since_1970)};
+    return since_1970 == 0 ? std::nullopt : std::make_optional(date);
 }
 
 template <class T>
@@ -72,11 +84,13 @@ Status status(int (*read)(const T *, storewatch_status **), const T *handle) {
     to.generation = from->generation;
     to.in_sync = from->in_sync;
     to.last_error = error_of(from->last_error, from->last_error_message);
-    if (from->last_reload_ms != 0) {
-        to.last_reload.emplace(std::chrono::milliseconds(from->last_reload_ms));
-    }
+    to.last_reload = date_of(from->last_reload_ms);
     to.successes = from->successes;
     to.failures = from->failures;
+    to.chain_expiry = date_of(from->chain_expiry_ms);
+    to.authority_expiry = date_of(from->authority_expiry_ms);
+    to.next_list_update = date_of(from->next_list_update_ms);
+    to.last_good_error = error_of(from->last_good_error, from->last_good_error_message);
     return to;
 }
 
