@@ -176,6 +176,16 @@
 #define STOREWATCH_ERROR_REJECTED 308
 
 /**
+ * The renewal would break peers that work with the certificate in service.
+ */
+#define STOREWATCH_ERROR_UNSAFE_RENEWAL 309
+
+/**
+ * The key store lacks a name, a usage, a lifetime or a verified chain that is required.
+ */
+#define STOREWATCH_ERROR_UNMET_REQUIREMENT 310
+
+/**
  * Reloader flag: callbacks run in your own event loop; see storewatch_reloader_fd.
  */
 #define STOREWATCH_POLLED 1

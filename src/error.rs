@@ -148,6 +148,10 @@ error_codes! {
     OlderList = 307 "OLDER_LIST",
     /// A `validate` callback of the host refused the candidate.
     Rejected = 308 "REJECTED",
+    /// The renewal would break peers that work with the certificate in service.
+    UnsafeRenewal = 309 "UNSAFE_RENEWAL",
+    /// The key store lacks a name, a usage, a lifetime or a verified chain that is required.
+    UnmetRequirement = 310 "UNMET_REQUIREMENT",
 }
 
 impl ErrorCode {

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use crate::material::digest::Digest;
 use crate::material::formats::{self, Input, Password, Source, StoreKind, Stored};
 use crate::material::generation::{Generation, Loaded, Rules};
+use crate::material::rules::Occasion;
 
 /// Reads the bytes as every kind of store, and checks what was read as one bundle.
 pub fn read_and_check(bytes: &[u8]) {
@@ -42,7 +43,7 @@ fn check(stores: &[&Loaded]) {
     let now = SystemTime::now();
     let rules = Rules {
         strict_revocation: true,
-        ..Rules::LenientStart
+        ..Rules::on(Occasion::LenientStart)
     };
     let Ok(generation) = Generation::empty().propose(stores, rules, now) else {
         return;

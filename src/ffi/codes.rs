@@ -60,3 +60,7 @@ pub const STOREWATCH_ERROR_UNTRUSTED_LIST: c_int = 306;
 pub const STOREWATCH_ERROR_OLDER_LIST: c_int = 307;
 /// A `validate` callback of the host refused the candidate.
 pub const STOREWATCH_ERROR_REJECTED: c_int = 308;
+/// The renewal would break peers that work with the certificate in service.
+pub const STOREWATCH_ERROR_UNSAFE_RENEWAL: c_int = 309;
+/// The key store lacks a name, a usage, a lifetime or a verified chain that is required.
+pub const STOREWATCH_ERROR_UNMET_REQUIREMENT: c_int = 310;

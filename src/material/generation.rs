@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use super::checks::{self, Change, Refusal};
-use super::expiry;
 use super::formats::{Certificate, Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+use super::path::Path;
 use super::revocation::{Anchors, Revocations};
 pub(crate) use super::rules::Rules;
 use super::server_names::ServerNames;
@@ -29,9 +29,10 @@ struct Inner {
     /// Stands in for the trust store's entries when one of them is revoked.
     anchors: Option<Anchors>,
     server_names: OnceLock<ServerNames>,
-    chain_expiry: OnceLock<Option<SystemTime>>,
-    changed: Vec<StoreKind>,
+    /// One for each key.
+    paths: Vec<Path>,
     is_forced: bool,
+    changed: Vec<StoreKind>,
     warnings: Vec<String>,
 }
 
@@ -74,32 +75,37 @@ impl Generation {
         &self.0.warnings
     }
 
-    /// Whether a check that compares this candidate with what is in service must let it pass.
+    /// Whether the rules that compare it with the generation before are lifted.
     ///
-    /// That is so in a forced reload, and when a certificate in service has expired.
+    /// They are in a forced reload, and when a leaf in service has expired. A `validate` callback
+    /// that makes such a comparison should skip it then.
     pub fn is_forced(&self) -> bool {
         self.0.is_forced
     }
 
-    /// The trusted certificate that a chain leads to, whatever the dates.
-    pub(crate) fn authority_of(&self, chain: &[Certificate]) -> Option<&Certificate> {
-        let anchors: Vec<_> = self.anchors().map(TrustedEntry::certificate).collect();
-        Some(expiry::anchor_of(chain, &anchors)?.1)
-    }
-
-    /// When the first expires of the leaves and the issuers that they need.
+    /// When the first of the leaves, or of the issuers that they need, expires.
     pub(crate) fn chain_expiry(&self) -> Option<SystemTime> {
-        *self.0.chain_expiry.get_or_init(|| {
-            let anchors: Vec<_> = self.anchors().map(TrustedEntry::certificate).collect();
-            let keys = self.keys().iter();
-            keys.filter_map(|key| expiry::of_chain(key.chain(), &anchors))
-                .min()
-        })
+        self.0.paths.iter().map(Path::expiry).min()
     }
 
     /// When the first of the revocation lists lapses.
     pub(crate) fn next_list_update(&self) -> Option<SystemTime> {
-        checks::next_list_update(&self.0.revocations)
+        let renewable = self
+            .0
+            .revocations
+            .entries()
+            .iter()
+            .filter(|it| it.can_be_renewed());
+        renewable.filter_map(|it| it.list.next_update()).min()
+    }
+
+    /// The trusted certificate that a peer's chain leads to by its signatures, whatever the dates.
+    pub(crate) fn authority_of(&self, chain: &[Certificate]) -> Option<&Certificate> {
+        let (authorities, (leaf, others)) =
+            (self.0.revocations.authorities(), chain.split_first()?);
+        let top = Path::find(leaf, others, authorities, None).top().clone();
+        let authority = authorities.trusted_copies_of(&top).find(|it| **it == top);
+        authority.filter(|it| !self.distrusted().contains(it))
     }
 
     /// What every TLS stack asks about a peer's chain. A change to any store can change it.
@@ -180,24 +186,32 @@ impl Generation {
 
         let stores = self.0.stores.with(changed);
         let revocations = self.0.revocations.next(&stores, &rules);
+        let anchors = Anchors::of(&stores, &revocations, now);
+        let paths = paths(&stores, &revocations, now);
+        let has_expired = |entry: &KeyEntry| now > entry.leaf().not_after();
+        let is_forced = rules.forced || self.keys().iter().any(has_expired);
         let change = Change {
             candidate: &stores,
             revocations: &revocations,
+            distrusted: anchors.as_ref().map_or(&[], |it| &it.distrusted),
+            paths: &paths,
             in_service: &self.0.stores,
+            served_paths: &self.0.paths,
             rules: &rules,
+            is_forced,
             now,
         };
         let warnings = checks::run(change, changed)?;
         Ok(Self(Arc::new(Inner {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             number: self.number() + 1,
-            anchors: Anchors::of(&stores, &revocations, now),
+            anchors,
+            paths,
+            is_forced,
             server_names: OnceLock::new(),
-            chain_expiry: OnceLock::new(),
             stores,
             revocations,
             changed: changed.iter().map(|store| store.kind).collect(),
-            is_forced: rules.forced || self.keys().iter().any(|key| key.leaf().not_after() < now),
             warnings,
         })))
     }
@@ -213,7 +227,7 @@ impl Generation {
 
     /// The warnings that the passing of time has brought.
     pub(crate) fn reminders(&self, now: SystemTime) -> Vec<String> {
-        checks::reminders(&self.0.stores, &self.0.revocations, now)
+        checks::reminders(&self.0.paths, &self.0.revocations, now)
     }
 }
 
@@ -231,4 +245,16 @@ impl fmt::Debug for Generation {
             .field("stores", &stores)
             .finish_non_exhaustive()
     }
+}
+
+fn paths(stores: &Stores, revocations: &Revocations, now: SystemTime) -> Vec<Path> {
+    let path = |entry: &KeyEntry| {
+        Path::find(
+            entry.leaf(),
+            &entry.chain()[1..],
+            revocations.authorities(),
+            Some(now),
+        )
+    };
+    stores.keys().iter().map(path).collect()
 }

@@ -1,13 +1,16 @@
 //! From bytes to a checked generation. Nothing here reads a file or a clock.
 
+mod authorities;
 pub(crate) mod checks;
 pub(crate) mod digest;
-mod expiry;
 pub(crate) mod formats;
 pub(crate) mod generation;
 mod group;
+mod path;
 pub(crate) mod revocation;
 pub(crate) mod rules;
 mod server_names;
 mod stores;
+#[cfg(test)]
+mod tests;
 pub(crate) mod usage;

@@ -1,5 +1,7 @@
 //! How strictly a candidate is checked.
 
+use std::time::Duration;
+
 use super::usage::Usages;
 
 /// The options and the occasion of one check.
@@ -10,19 +12,11 @@ pub(crate) struct Rules {
     pub strict_revocation: bool,
     /// The candidate is not compared with what is served, and no vanished list stays in force.
     pub forced: bool,
-    /// A renewal that is doubtful is refused, where it would otherwise warn.
+    /// A doubtful renewal is refused, where it would otherwise warn.
     pub strict: bool,
-    /// The parts that the bundle is known to play.
+    /// The sides of TLS that the bundle is known to be used for.
     pub plays: Usages,
     pub required: Requirements,
-}
-
-/// What a caller demands of the key store outright, whatever is served.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Requirements {
-    pub names: Vec<String>,
-    pub usages: Usages,
-    pub verified_chain: bool,
 }
 
 #[expect(
@@ -31,10 +25,9 @@ pub(crate) struct Requirements {
 )]
 impl Rules {
     pub const Start: Self = Self::on(Occasion::Start);
-    pub const LenientStart: Self = Self::on(Occasion::LenientStart);
     pub const Reload: Self = Self::on(Occasion::Reload);
 
-    const fn on(occasion: Occasion) -> Self {
+    pub const fn on(occasion: Occasion) -> Self {
         Self {
             occasion,
             strict_revocation: false,
@@ -45,6 +38,7 @@ impl Rules {
                 names: Vec::new(),
                 usages: Usages::NONE,
                 verified_chain: false,
+                valid_for: None,
             },
         }
     }
@@ -57,4 +51,15 @@ pub(crate) enum Occasion {
     /// Every check only warns, so that a broker which started without storewatch still does.
     LenientStart,
     Reload,
+}
+
+/// What every key store must meet, at the start and in a forced reload too.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Requirements {
+    /// Host names, IP addresses or URIs.
+    pub names: Vec<String>,
+    pub usages: Usages,
+    pub verified_chain: bool,
+    /// How long each leaf, and the issuers that it needs, must still last.
+    pub valid_for: Option<Duration>,
 }

@@ -80,6 +80,10 @@ fn a_mismatch_is_found_for_every_type_of_key() {
 fn a_key_whose_secret_half_is_damaged_is_refused() {
     let lab = Lab::new();
     for (kind, secret_at) in [
+        ("rsa:512", 120),
+        ("rsa:1024", 200),
+        ("rsa:1024", 560),
+        ("rsa:1024 -pkeyopt rsa_keygen_primes:3", 200),
         ("rsa:2048", 400),
         ("ec -pkeyopt ec_paramgen_curve:P-256", 20),
     ] {

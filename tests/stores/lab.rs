@@ -44,6 +44,16 @@ impl Lab {
         self.path(name)
     }
 
+    /// Makes a folder with these files, and gives it as a store.
+    pub fn folder(&self, name: &str, files: &[(&str, &dyn AsRef<[u8]>)]) -> Store {
+        let _ = fs::remove_dir_all(self.path(name));
+        fs::create_dir(self.path(name)).unwrap();
+        for (file, content) in files {
+            self.write(&format!("{name}/{file}"), content.as_ref());
+        }
+        self.store(name)
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
     }

@@ -47,6 +47,19 @@ fn lists_are_verified_for_each_type_of_authority() {
             "rsa:2048",
             "-md sha256 -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:digest",
         ),
+        (
+            "rsa:2048",
+            "-md sha256 -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:max",
+        ),
+        (
+            "rsa:1024",
+            "-md sha384 -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:0",
+        ),
+        (
+            "rsa:1024",
+            "-md sha1 -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:20",
+        ),
+        ("rsa-pss -pkeyopt rsa_keygen_bits:1024", "-md sha256"),
         ("ec -pkeyopt ec_paramgen_curve:P-384", "-md sha256"),
         ("ec -pkeyopt ec_paramgen_curve:P-521", "-md sha512"),
         ("ed25519", "-md default"),
@@ -67,7 +80,7 @@ fn lists_are_verified_for_each_type_of_authority() {
 fn a_list_that_cannot_be_relied_on_is_refused() {
     let lab = Lab::new();
     for (key, extension, words) in [
-        ("ed448", "issuerAltName=DNS:ca", "cannot be verified"),
+        ("ed448", "issuerAltName=DNS:ca", "Ed448 (1.3.101.113)"),
         (
             "ed25519",
             "2.5.29.27=critical,ASN1:INTEGER:1",
@@ -211,4 +224,121 @@ fn a_list_that_names_our_own_certificate_warns() {
     assert_warns(&generation, "is revoked");
     assert_eq!(generation.warnings().len(), 1);
     assert_eq!(with(&[&before, &after]).warnings(), [""; 0]);
+}
+
+fn issuers(generation: &Generation) -> Vec<&str> {
+    let lists = generation.revocation_lists().iter();
+    let mut issuers: Vec<_> = lists.map(|list| list.issuer()).collect();
+    issuers.sort_unstable();
+    issuers
+}
+
+#[test]
+fn an_intermediates_list_beside_the_roots_holds_up_no_reload() {
+    let (lab, root) = (Lab::new(), Identity::authority("root"));
+    let middle = root.issue_authority("middle");
+    let both = |number| root.list(number, -1, 9, &[]) + &middle.list(number, -1, 9, &[]);
+    let served = serve(&lab, &root.pem(), &both(1));
+    lab.write("list", both(3));
+    assert_eq!(issuers(&served.reload().unwrap()), ["CN=middle", "CN=root"]);
+
+    lab.write(
+        "list",
+        root.list(4, -1, 9, &[]) + &middle.list(2, -1, 9, &[]),
+    );
+    assert_refused(served.reload(), OlderList, "CN=middle");
+}
+
+#[test]
+fn a_damaged_list_is_not_taken_for_a_strangers() {
+    let [good, other] = ["good", "other"].map(Identity::authority);
+    let lab = Lab::new();
+    lab.write("list", other.list(1, -1, 1, &[]));
+    let mut damaged = lab.openssl("crl -in list -outform DER");
+    *damaged.last_mut().unwrap() ^= 1;
+    let lists = good.list(1, -1, 1, &[]) + &crate::asn1::pem("X509 CRL", &damaged);
+    let outcome = check(good.pem() + &other.pem(), lists);
+    assert_refused(outcome, UntrustedList, "It is damaged");
+}
+
+#[test]
+fn a_list_that_vanishes_stays_while_its_issuer_is_trusted() {
+    let lab = Lab::new();
+    let [a, b] = ["a", "b"].map(Identity::authority);
+    let lists = a.list(1, -1, 9, &[]) + &b.list(5, -1, 9, &[]);
+    let served = serve(&lab, &(a.pem() + &b.pem()), &lists);
+    for number in [2, 3] {
+        lab.write("list", a.list(number, -1, 9, &[]));
+        let generation = served.reload().unwrap();
+        assert_eq!(issuers(&generation), ["CN=a", "CN=b"]);
+        assert_warns(&generation, "stay in force: CN=b");
+    }
+    lab.write("list", a.list(3, -1, 9, &[]) + &b.list(4, -1, 9, &[]));
+    assert_refused(served.reload(), OlderList, "CN=b");
+
+    lab.write("list", a.list(4, -1, 9, &[]));
+    lab.write("trust", a.pem());
+    assert_eq!(issuers(&served.reload().unwrap()), ["CN=a"]);
+}
+
+#[test]
+fn a_key_store_that_takes_the_last_signer_away_warns() {
+    let (lab, root) = (Lab::new(), Identity::authority("root"));
+    let [old, new] = ["old", "new"].map(|name| root.issue_authority(name));
+    lab.write("keys", old.issue("leaf").key_and_pem() + &old.pem());
+    let served = Served::new(|bundle| {
+        bundle
+            .key_store(lab.store("keys"))
+            .trust_store(bytes(root.pem()))
+            .revocation_list(bytes(old.list(1, -1, 9, &[])))
+    });
+    lab.write("keys", new.issue("leaf").key_and_pem() + &new.pem());
+    let generation = served.reload().unwrap();
+    assert_warns(&generation, "the next start will refuse them");
+    assert_eq!(issuers(&generation), ["CN=old"]);
+}
+
+#[test]
+fn the_lists_of_a_trust_store_are_in_force_and_checked() {
+    let (lab, ca) = (Lab::new(), Identity::authority("ca"));
+    lab.write("trust", ca.pem() + &ca.list(2, -1, 9, &[]));
+    let served = Served::new(|bundle| bundle.trust_store(lab.store("trust")));
+    assert_eq!(issuers(&served.bundle.current()), ["CN=ca"]);
+    assert_eq!(served.bundle.current().warnings(), [""; 0]);
+
+    lab.write("trust", ca.pem() + &ca.list(1, -1, 9, &[]));
+    assert_refused(served.reload(), OlderList, "CN=ca");
+    lab.write("trust", ca.pem());
+    assert_eq!(issuers(&served.reload().unwrap()), ["CN=ca"]);
+}
+
+#[test]
+fn a_bad_list_in_a_trust_store_holds_up_no_change_of_authorities() {
+    let lab = Lab::new();
+    let [kept, removed] = ["kept", "removed"].map(Identity::authority);
+    lab.write(
+        "trust",
+        kept.pem() + &removed.pem() + &kept.list(2, -1, 9, &[]),
+    );
+    let served = Served::new(|bundle| bundle.trust_store(lab.store("trust")));
+    let newer = served.bundle.current().revocation_lists()[0].clone();
+
+    lab.write("trust", kept.pem() + &kept.list(1, -9, -1, &[]));
+    let generation = served.reload().unwrap();
+    assert_eq!(trusted(&generation), ["CN=kept"]);
+    assert_warns(&generation, "is older");
+    let mut in_force = generation.revocation_lists().iter();
+    assert!(in_force.any(|list| list.der() == newer.der()));
+
+    let delta = "2.5.29.27=critical,ASN1:INTEGER:1";
+    let delta = openssl_list(&lab, "ed25519", "-md default -crlexts extra", delta);
+    let generation = trust(bytes([lab.read("ca.crt"), delta].concat())).unwrap();
+    assert_warns(&generation, "not enforced: a delta list");
+}
+
+#[test]
+fn a_list_that_is_in_both_stores_counts_once() {
+    let ca = Identity::authority("ca");
+    let file = ca.pem() + &ca.list(1, -1, 9, &[]);
+    assert_eq!(issuers(&check(&file, &file).unwrap()), ["CN=ca"]);
 }

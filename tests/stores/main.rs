@@ -5,10 +5,12 @@
 mod asn1;
 mod checks;
 mod cli;
+mod folders;
 mod jvm;
 mod lab;
 mod limits;
 mod lists;
+mod oddities;
 mod pem;
 mod pkcs12;
 mod pki;

@@ -1,14 +1,14 @@
 //! The checks on a key store.
 
 use std::collections::HashMap;
-use std::time::SystemTime;
 
+use super::chains;
 use super::review::{Change, Refusal, Review};
 use crate::error::{Error, ErrorCode};
-use crate::material::formats::{Certificate, KeyEntry, Name, Pairing};
+use crate::material::formats::{Certificate, KeyEntry, Name, Pairing, StoreKind};
 use crate::material::group::{Groups, group};
 use crate::material::stores::Stores;
-use crate::text::{one_line, timestamp};
+use crate::text::one_line;
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
     let Change {
@@ -20,15 +20,22 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
         candidate.unsent_roots().iter().chain(candidate.trusted()),
         |it| it.subject_name(),
     );
+    let lacks_keys = candidate
+        .get(StoreKind::KeyStore)
+        .is_some_and(|it| it.contents.lacks_keys);
     let served = in_service.keys().iter();
     let served: HashMap<_, _> = served.map(|entry| (entry.leaf().der(), entry)).collect();
-    for entry in candidate.keys() {
+    for (entry, path) in candidate.keys().iter().zip(review.change.paths) {
         let served = served.get(entry.leaf().der());
         let is_unchanged = served.is_some_and(|old| old.private_key() == entry.private_key());
-        pairing(review, entry, is_unchanged)?;
+        if !lacks_keys {
+            pairing(review, entry, is_unchanged)?;
+        }
         dates(review, entry.leaf(), served.is_some())?;
         issuers(review, entry, &known);
         curves(review, entry);
+        let has_same_chain = served.is_some_and(|old| old.chain() == entry.chain());
+        chains::check(review, entry, path, has_same_chain)?;
     }
     Ok(())
 }
@@ -61,19 +68,6 @@ pub(in crate::material) fn incomplete_chains(stores: &Stores) -> Vec<String> {
     leaves.filter(lacks_intermediate).map(warning).collect()
 }
 
-pub(super) fn reminder(leaf: &Certificate, now: SystemTime) -> Option<String> {
-    let Ok(left) = leaf.not_after().duration_since(now) else {
-        return Some(expired(leaf));
-    };
-    let life = leaf.not_after().duration_since(leaf.not_before()).ok()?;
-    (left <= life / 10).then(|| {
-        let (name, end) = (leaf.title(), timestamp(leaf.not_after()));
-        format!(
-            "certificate {name} expires on {end}, and is in the last tenth of its life. Renew it."
-        )
-    })
-}
-
 fn pairing(review: &mut Review<'_>, entry: &KeyEntry, is_unchanged: bool) -> Result<(), Error> {
     let (name, serial) = (entry.leaf().title(), entry.leaf().serial());
     match entry.pairing() {
@@ -97,22 +91,12 @@ fn pairing(review: &mut Review<'_>, entry: &KeyEntry, is_unchanged: bool) -> Res
 }
 
 fn dates(review: &mut Review<'_>, leaf: &Certificate, is_in_service: bool) -> Result<(), Refusal> {
-    if review.change.now > leaf.not_after() {
-        review.out_of_date(expired(leaf), None, is_in_service)?;
-    } else if review.change.now < leaf.not_before() {
-        let (name, start) = (leaf.title(), timestamp(leaf.not_before()));
-        let message = format!(
-            "certificate {name} is not valid until {start}. \
-             Wait until then, or check this machine's clock."
-        );
-        review.out_of_date(message, Some(leaf.not_before()), is_in_service)?;
+    let now = review.change.now;
+    let valid_from = Some(leaf.not_before()).filter(|_| now <= leaf.not_after());
+    match chains::wrong_date(leaf, now) {
+        Some(message) => review.out_of_date(message, valid_from, is_in_service),
+        None => Ok(()),
     }
-    Ok(())
-}
-
-fn expired(certificate: &Certificate) -> String {
-    let (name, end) = (certificate.title(), timestamp(certificate.not_after()));
-    format!("certificate {name} expired on {end}. Install a renewed one.")
 }
 
 /// A chain may stop short of its root, so only the leaf's own issuer is asked for.
@@ -131,15 +115,6 @@ fn issuers(review: &mut Review<'_>, entry: &KeyEntry, known: &Groups<&Name, &Cer
             leaf.title(),
             leaf.issuer()
         ));
-    }
-    for issuer in &entry.chain()[1..] {
-        if review.change.now > issuer.not_after() {
-            review.warn(format_args!(
-                "in the chain of {}, {}",
-                leaf.title(),
-                expired(issuer)
-            ));
-        }
     }
 }
 

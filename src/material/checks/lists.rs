@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::SystemTime;
 
+use super::chains;
 use super::review::{Change, Refusal, Review};
 use crate::error::{Error, ErrorCode};
 use crate::material::formats::{Certificate, RevocationList, StoreKind, listing};
@@ -60,19 +61,9 @@ pub(super) fn reminders(
     revocations: &Revocations,
     now: SystemTime,
 ) -> impl Iterator<Item = String> {
-    renewable(revocations).filter_map(move |it| lapse(&it.list, revocations.is_strict(), now))
-}
-
-pub(in crate::material) fn next_list_update(revocations: &Revocations) -> Option<SystemTime> {
-    renewable(revocations)
-        .filter_map(|it| it.list.next_update())
-        .min()
-}
-
-/// Nobody may be left to renew a vanished list whose signer is gone too.
-fn renewable(revocations: &Revocations) -> impl Iterator<Item = &InForce> {
     let entries = revocations.entries().iter();
-    entries.filter(|it| !it.has_vanished || it.standing == Standing::Verified)
+    let entries = entries.filter(|it| it.can_be_renewed());
+    entries.filter_map(move |it| lapse(&it.list, revocations.is_strict(), now))
 }
 
 fn held_by(revocations: &Revocations, store: StoreKind) -> Vec<&InForce> {
@@ -207,11 +198,7 @@ fn warn_of_own_revocation(review: &mut Review<'_>) {
             .iter()
             .filter(|it| revocations.revokes(it, chain, now))
         {
-            review.warn(format_args!(
-                "certificate {} (serial {}) in the key store is revoked. Install a new one.",
-                certificate.title(),
-                certificate.serial()
-            ));
+            review.warn(chains::revoked(certificate));
         }
     }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::time::SystemTime;
 
 use crate::error::{Error, ErrorCode};
+use crate::material::formats::Certificate;
+use crate::material::path::Path;
 use crate::material::revocation::Revocations;
 use crate::material::rules::{Occasion, Rules};
 use crate::material::stores::Stores;
@@ -14,8 +16,14 @@ use crate::text;
 pub(in crate::material) struct Change<'a> {
     pub candidate: &'a Stores,
     pub revocations: &'a Revocations,
+    pub distrusted: &'a [Certificate],
+    /// One for each key of the candidate.
+    pub paths: &'a [Path],
     pub in_service: &'a Stores,
+    pub served_paths: &'a [Path],
     pub rules: &'a Rules,
+    /// The rules that compare the candidate with what is served only warn.
+    pub is_forced: bool,
     pub now: SystemTime,
 }
 
@@ -30,6 +38,10 @@ impl From<Error> for Refusal {
         let retry_at = None;
         Self { error, retry_at }
     }
+}
+
+pub(super) fn unsafe_renewal(message: impl fmt::Display) -> Refusal {
+    Error::new(ErrorCode::UnsafeRenewal, message).into()
 }
 
 /// The check of one store in progress.

@@ -3,11 +3,12 @@
 use std::time::SystemTime;
 
 use super::review::{Change, Refusal, Review};
-use super::{keys, lists, trust};
-use crate::material::formats::{self, KeyEntry, StoreKind};
+use super::{chains, keys, lists, renewal, requirements, trust};
+use crate::material::formats::{self, StoreKind};
+use crate::material::path::Path;
 use crate::material::revocation::Revocations;
 use crate::material::rules::Occasion;
-use crate::material::stores::{Loaded, Stores, refused};
+use crate::material::stores::{Loaded, refused};
 use crate::text;
 
 /// Checks each of the `changed` stores beside the rest of the candidate, and returns the warnings.
@@ -40,6 +41,13 @@ pub(in crate::material) fn run(
         }
         if Some(store.kind) == last {
             lists::warn_of_gaps(&mut review, store.kind);
+            // A requirement of the key store holds up no change of trust.
+            let keeps_its_keys = changed.iter().all(|it| it.kind != StoreKind::KeyStore);
+            if keeps_its_keys && let Err(error) = requirements::verified_chains(change) {
+                review.warn(format_args!(
+                    "{error} The next start will refuse the key store."
+                ));
+            }
         }
         warnings.extend(review.warnings.iter().map(|it| store.warning(it)));
     }
@@ -53,7 +61,11 @@ fn check(review: &mut Review<'_>, store: &Loaded) -> Result<(), Refusal> {
     // A store that the host read has not been through our readers.
     formats::require_entries(store.kind, &store.contents)?;
     match store.kind {
-        StoreKind::KeyStore => keys::check(review),
+        StoreKind::KeyStore => {
+            keys::check(review)?;
+            requirements::check(review.change)?;
+            renewal::check(review)
+        }
         StoreKind::TrustStore => trust::check(review),
         _ => lists::check(review, StoreKind::RevocationList, false),
     }
@@ -61,12 +73,11 @@ fn check(review: &mut Review<'_>, store: &Loaded) -> Result<(), Refusal> {
 
 /// The warnings that time brings to what is in service. Their text does not change with `now`.
 pub(in crate::material) fn reminders(
-    stores: &Stores,
+    paths: &[Path],
     revocations: &Revocations,
     now: SystemTime,
 ) -> Vec<String> {
-    let leaves = stores.keys().iter().map(KeyEntry::leaf);
-    let leaves = leaves.filter_map(|leaf| keys::reminder(leaf, now));
-    let reminders = leaves.chain(lists::reminders(revocations, now));
+    let of_chains = paths.iter().flat_map(|path| chains::reminders(path, now));
+    let reminders = of_chains.chain(lists::reminders(revocations, now));
     reminders.map(|it| text::one_line(&it)).collect()
 }

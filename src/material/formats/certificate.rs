@@ -12,6 +12,7 @@ use super::key::PublicKey;
 use super::name::{Name, hex};
 use super::{ber, damaged, signature};
 use crate::error::{Error, ErrorCode, Result};
+use crate::material::usage::{Usage, Usages};
 
 /// Far more than a TLS stack takes. The parsed form of a larger one could exhaust the memory.
 pub(super) const MAX_BYTES: usize = 1 << 20;
@@ -153,6 +154,20 @@ impl Certificate {
         host_names(self.der()).unwrap_or_default()
     }
 
+    pub(crate) fn is_valid_at(&self, time: SystemTime) -> bool {
+        (self.not_before()..=self.not_after()).contains(&time)
+    }
+
+    /// One without an extended key usage allows both.
+    pub(crate) fn allows(&self, usage: Usage) -> bool {
+        !self.0.extensions.ruled_out.contains(usage)
+    }
+
+    /// Describes its key if it is one that TLS clients refuse by default.
+    pub(crate) fn unusual_key(&self) -> Option<String> {
+        self.0.public_key.unusual()
+    }
+
     /// Whether its CRL distribution points hold this name, which is given as DER.
     pub(super) fn has_distribution_point(&self, name: &[u8]) -> bool {
         let points = &self.0.extensions.distribution_points;
@@ -208,6 +223,7 @@ struct Extensions {
     is_authority: bool,
     must_not_sign_lists: bool,
     distribution_points: Vec<u8>,
+    ruled_out: Usages,
 }
 
 impl Extensions {
@@ -221,6 +237,12 @@ impl Extensions {
                 }
                 ParsedExtension::BasicConstraints(limits) => found.is_authority = limits.ca,
                 ParsedExtension::KeyUsage(usage) => found.must_not_sign_lists = !usage.crl_sign(),
+                ParsedExtension::ExtendedKeyUsage(usage) if !usage.any => {
+                    found.ruled_out = Usages {
+                        server: !usage.server_auth,
+                        client: !usage.client_auth,
+                    };
+                }
                 ParsedExtension::CRLDistributionPoints(_) => {
                     found.distribution_points = extension.value.to_vec();
                 }

@@ -102,6 +102,21 @@ impl<'a> Pool<'a> {
         Ok(contents)
     }
 
+    /// An entry without a key for each leaf, which is an authority only if there is no other.
+    pub fn entries_without_keys(&self) -> Result<Vec<KeyEntry>> {
+        let mut leaves = self.spare_leaves(&HashSet::new());
+        let plain_count = leaves.iter().filter(|it| !it.is_authority()).count();
+        leaves.truncate(plain_count.max(1));
+        let mut seen = HashSet::new();
+        let numbered = leaves
+            .into_iter()
+            .filter(|it| seen.insert(it.der()))
+            .zip(1_u64..);
+        numbered
+            .map(|(leaf, number)| KeyEntry::from_parsed(number.to_string(), None, self.chain(leaf)))
+            .collect()
+    }
+
     fn own_chain(&self, key: &UnpairedKey) -> Option<Vec<Certificate>> {
         let (identity, tied) = (key.key.identity.as_deref(), key.leaf.as_ref());
         let fitting = tied.filter(|leaf| Some(leaf.key_identity()) == identity);

@@ -12,6 +12,8 @@ pub(crate) struct Contents {
     pub keys: Vec<KeyEntry>,
     /// The roots that a folder holds beside its keys' chains. They are not sent to peers.
     pub unsent_roots: Vec<Certificate>,
+    /// The key entries were made of certificates alone, to check these before they are deployed.
+    pub lacks_keys: bool,
     pub trusted: Vec<TrustedEntry>,
     pub lists: Vec<RevocationList>,
     pub warnings: Vec<String>,

@@ -30,6 +30,12 @@ impl File<'_> {
         let name = self.source.name;
         name.rsplit_once('.').map_or(name, |(stem, _)| stem)
     }
+
+    /// `ca.key`, `ca-key.pem` and `rootCA.key`, as the usual tools and guides name them.
+    fn is_named_as_authority(&self) -> bool {
+        let stem = self.stem().to_ascii_lowercase();
+        matches!(stem.trim_end_matches("-key"), "ca" | "rootca")
+    }
 }
 
 pub(super) fn read(
@@ -116,7 +122,7 @@ fn key_store(files: &[File<'_>], input: &Input<'_>, budget: &mut Budget) -> Resu
     // A stray key must not be taken for the mismatched key of `ca.crt`.
     let key_stems: HashSet<_> = files
         .iter()
-        .filter(|it| it.found.has_key)
+        .filter(|it| it.found.has_key && !it.is_named_as_authority())
         .map(File::stem)
         .collect();
     let keyless = files.iter().filter(|file| !key_stems.contains(file.stem()));
@@ -135,7 +141,7 @@ fn key_store(files: &[File<'_>], input: &Input<'_>, budget: &mut Budget) -> Resu
 
 fn distinct_keys(files: &[File<'_>], password: &Attempt<'_>) -> Result<Vec<UnpairedKey>> {
     let (mut keys, mut seen) = (Vec::<UnpairedKey>::new(), HashSet::new());
-    for file in files {
+    for file in files.iter().filter(|file| !file.is_named_as_authority()) {
         let opened = pem_store::open_keys(&file.found.keys, password);
         for mut key in opened.map_err(|error| about(file.source, error))? {
             let is_new = match &key.key.identity {
@@ -151,7 +157,7 @@ fn distinct_keys(files: &[File<'_>], password: &Attempt<'_>) -> Result<Vec<Unpai
     Ok(keys)
 }
 
-/// A folder in which certificates were made often still has `ca.key`, which must not be served.
+/// A folder in which certificates were made often still has the key that signed them.
 fn remove_keys_of_issuers(keys: &mut Vec<UnpairedKey>, certificates: &[Certificate]) {
     let issued = certificates
         .iter()

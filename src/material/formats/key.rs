@@ -52,6 +52,23 @@ impl PublicKey {
         })
     }
 
+    /// Describes the key if it is one that TLS clients refuse by default.
+    pub fn unusual(&self) -> Option<String> {
+        match (self.algorithm.as_str(), self.curve.as_deref()) {
+            (EC, _) if self.has_explicit_curve => Some("explicit curve parameters".to_owned()),
+            (EC, Some(P256 | P384 | P521)) => None,
+            (EC, curve) => Some(format!(
+                "a key on the curve {}",
+                super::algorithm::name(curve?)
+            )),
+            (RSA, _) => {
+                let bits = self.rsa_numbers().ok()?.0.len() * 8;
+                (bits < 1024).then(|| format!("an RSA key of {bits} bits"))
+            }
+            _ => None,
+        }
+    }
+
     /// The modulus and the exponent of an RSA key.
     pub fn rsa_numbers(&self) -> Result<(&[u8], &[u8])> {
         let mut fields = ber::parse(&self.bits)?.sequence()?;

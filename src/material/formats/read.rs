@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use zeroize::Zeroizing;
 
+use super::chain::Pool;
 use super::work::Budget;
 use super::{
-    Contents, Format, Input, StoreKind, Stored, alias, folder, jks, pem_store, pkcs12,
+    Contents, Format, Input, KeyEntry, StoreKind, Stored, alias, folder, jks, pem_store, pkcs12,
     require_entries, revocation, try_passwords,
 };
 use crate::error::{Error, ErrorCode, Result};
@@ -46,6 +47,27 @@ pub(crate) fn read_all_with(
     })?;
     alias::make_aliases_unique(&mut contents);
     Ok(contents)
+}
+
+/// Reads the certificates of a key store whose keys are elsewhere, as a pipeline has them.
+pub(crate) fn read_without_keys(input: &Input<'_>) -> Result<Contents> {
+    let trusted = read(
+        StoreKind::TrustStore,
+        &Input {
+            alias: None,
+            ..*input
+        },
+    )?
+    .trusted;
+    let certificates: Vec<_> = trusted.iter().map(|it| it.certificate().clone()).collect();
+    let keys = Pool::new(&certificates)
+        .keeping_cross_signed()
+        .entries_without_keys()?;
+    Ok(Contents {
+        keys: alias::choose(keys, input.alias, KeyEntry::alias)?,
+        lacks_keys: true,
+        ..Contents::default()
+    })
 }
 
 fn several_sources(

@@ -240,6 +240,7 @@ impl Extensions {
                 }
                 ISSUER_KEY_ID => {
                     let key_id = ber::parse(&value)?.sequence()?.optional(KEY_ID_FIELD);
+                    let key_id = key_id.filter(|id| !id.content.is_empty());
                     found.issuer_key_id = key_id.map(|id| id.content.to_vec());
                 }
                 DISTRIBUTION_POINT => {

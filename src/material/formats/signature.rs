@@ -13,9 +13,17 @@ use crate::error::{Error, ErrorCode, Result};
 const ECDSA_PREFIX: &str = "1.2.840.10045.4.";
 const RSA_PREFIX: &str = "1.2.840.113549.1.1.";
 
+#[cfg(test)]
+thread_local! {
+    /// Lets a test hold the work to a bound without timing it.
+    pub(crate) static VERIFICATIONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// Whether `key` signed the object, which has been parsed before. It is an error when there is no
 /// way to tell.
 pub(super) fn verify(signed_object: &[u8], key: &PublicKey) -> Result<bool> {
+    #[cfg(test)]
+    VERIFICATIONS.set(VERIFICATIONS.get() + 1);
     let mut fields = ber::peek(signed_object).ok_or_else(cut_short)?.sequence()?;
     let message = fields.field()?.raw;
     let (oid, parameters) = fields.algorithm()?;

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::authorities::Authorities;
 use super::in_force::{InForce, Standing};
 use super::rejection::{Reason, Rejection};
 use super::succession;
+use crate::material::authorities::Authorities;
 use crate::material::formats::{Certificate, Name, RevocationList};
 use crate::material::group::{Groups, group};
 use crate::material::rules::Rules;
@@ -120,6 +120,10 @@ impl Revocations {
         let entries =
             succession::lists_in_force(stores, &authorities, &self.0.entries, rules.forced);
         Self::new(authorities, entries, rules.strict_revocation)
+    }
+
+    pub(in crate::material) fn authorities(&self) -> &Authorities {
+        &self.0.authorities
     }
 
     pub(in crate::material) fn entries(&self) -> &[InForce] {

@@ -55,6 +55,11 @@ impl InForce {
         }
     }
 
+    /// Nobody may be left to renew a vanished list whose signer is gone too.
+    pub fn can_be_renewed(&self) -> bool {
+        !self.has_vanished || self.standing == Standing::Verified
+    }
+
     /// None when the signature is of a type that cannot be verified.
     pub(super) fn is_signed_by(&self, issuer: &Certificate) -> Option<bool> {
         let key = issuer.key_identity();

@@ -1,7 +1,6 @@
 //! Which revocation lists are in force, and whom they turn away. Every TLS stack asks this.
 
 mod anchors;
-mod authorities;
 mod decision;
 mod in_force;
 mod rejection;

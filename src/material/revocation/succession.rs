@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::authorities::Authorities;
 use super::in_force::{InForce, Standing};
 use crate::error::{Error, ErrorCode};
+use crate::material::authorities::Authorities;
 use crate::material::formats::{Certificate, Name, RevocationList, StoreKind};
 use crate::material::group::{Groups, group};
 use crate::material::stores::Stores;
@@ -192,7 +192,7 @@ impl<'a> SignerSearch<'a> {
         if let Some((rank, signer)) =
             namesakes.find(|(_, it)| is_worth_a_try(it) && has_signed(it, false))
         {
-            self.last_found.insert(signer.subject_name(), rank + 1);
+            self.last_found.insert(signer.subject_name(), rank);
             return Ok(Some(signer));
         }
         let mut former = self.former.get(name).iter().copied();

@@ -58,7 +58,11 @@ public enum ErrorCode {
     /** The revocation list is older than the one in service. */
     OLDER_LIST(307),
     /** A {@code validate} callback of the host refused the candidate, or the JVM's TLS cannot use it. */
-    REJECTED(308);
+    REJECTED(308),
+    /** The renewal would break peers that work with the certificate in service. */
+    UNSAFE_RENEWAL(309),
+    /** The key store lacks a name, a usage, a lifetime or a verified chain that is required. */
+    UNMET_REQUIREMENT(310);
 
     private final int number;
 

@@ -13,7 +13,7 @@ pub(super) struct Authorities {
     all: Vec<Certificate>,
     trusted_count: usize,
     has_trust_store: bool,
-    /// A bundle without lists never needs it.
+    /// A bundle without keys and lists may never need it.
     index: OnceLock<Index>,
 }
 
@@ -47,9 +47,22 @@ impl Authorities {
 
     /// Whether the trust store has this name with this key.
     pub fn trusts(&self, certificate: &Certificate) -> bool {
+        self.trusted_copies_of(certificate).next().is_some()
+    }
+
+    /// Whether the trust store has this very certificate.
+    pub fn has_trusted(&self, certificate: &Certificate) -> bool {
+        self.trusted_copies_of(certificate)
+            .any(|it| it == certificate)
+    }
+
+    pub fn trusted_copies_of<'a>(
+        &'a self,
+        certificate: &Certificate,
+    ) -> impl Iterator<Item = &'a Certificate> {
         let places = self.index().by_key.get(certificate.key_identity()).iter();
-        let mut trusted = places.filter_map(|&place| self.trusted().get(place));
-        trusted.any(|it| it.subject_name() == certificate.subject_name())
+        let trusted = places.filter_map(|&place| self.trusted().get(place));
+        trusted.filter(|it| it.subject_name() == certificate.subject_name())
     }
 
     /// The certificates that have the name and the key of this one.
@@ -74,15 +87,18 @@ impl Authorities {
             .filter(move |it| it.subject_name() == name)
     }
 
-    /// Those of this name with their ranks among them, the nearest to rank `start` first.
+    /// Those of this name with their ranks among them, the neighbours of rank `start` first.
     pub fn named<'a>(
         &'a self,
         name: &Name,
         start: usize,
     ) -> impl Iterator<Item = (usize, &'a Certificate)> + use<'a> {
         let places = self.index().by_name.get(name);
-        let ranks = (0..=places.len())
-            .flat_map(move |step| [Some(start + step), start.checked_sub(step + 1)]);
+        let around = move |step| [Some(start + step), start.checked_sub(step)];
+        let ranks = around(1)
+            .into_iter()
+            .chain([Some(start)])
+            .chain((2..=places.len()).flat_map(around));
         ranks
             .flatten()
             .filter_map(|rank| Some((rank, &self.all[*places.get(rank)?])))
