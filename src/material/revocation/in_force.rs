@@ -1,6 +1,7 @@
 //! A revocation list, with what a bundle knows of it.
 
 use std::collections::HashMap;
+use std::panic::RefUnwindSafe;
 
 use parking_lot::Mutex;
 
@@ -35,6 +36,9 @@ pub(in crate::material) enum Standing {
     /// It is refused for this reason, unless the checks only warn.
     Faulty(Error),
 }
+
+// The cache of verdicts is whole after any panic, and a generation must stay unwind-safe.
+impl RefUnwindSafe for InForce {}
 
 impl InForce {
     pub(super) fn new(
