@@ -27,7 +27,8 @@ pub(crate) struct LastGood {
 impl LastGood {
     /// A copy belongs to one name with one set of paths, so that it never overrules a new config.
     pub fn new(folder: PathBuf, plan: &Plan, sources: &[StoreSource]) -> Self {
-        let mut identity = vec![plan.name.clone().into_bytes()];
+        let name = without_number(&plan.name);
+        let mut identity = vec![name.as_bytes().to_vec()];
         for (store, sources) in plan.stores.iter().zip(sources) {
             for (index, source) in sources.sources().enumerate() {
                 identity.push(source.alias.clone().unwrap_or_default().into_bytes());
@@ -39,9 +40,7 @@ impl LastGood {
         }
         let hash = Digest::of([&identity.join(&0)[..]]);
         let hash = hash.as_bytes().first_chunk().copied().unwrap_or_default();
-        let readable = plan
-            .name
-            .replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+        let readable = name.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
         Self {
             folder,
             // With this ending it is no part of a store, should the folder be one.
@@ -153,6 +152,13 @@ impl LastGood {
         });
         found.collect()
     }
+}
+
+/// An adapter numbers a name that is taken, and gives out other numbers after a restart.
+fn without_number(name: &str) -> &str {
+    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    let stem = stem.strip_suffix('-').or(stem.strip_suffix(" #"));
+    stem.unwrap_or(name)
 }
 
 /// These words are in users' copies, and in the hash that names them.

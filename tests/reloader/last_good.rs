@@ -155,6 +155,20 @@ fn a_password_file_is_copied_with_its_store() {
 }
 
 #[test]
+fn a_number_after_the_name_does_not_lose_the_copy_but_another_name_does() {
+    let (stage, _) = stage_with_copy();
+    let store = Store::at(stage.put("store", "junk"));
+    let starts = ["test-2", "test #3", "other"].map(|name| {
+        let bundle = stage.reloader.bundle(name).key_store(store.clone());
+        bundle
+            .last_good_dir(stage.path("copies"))
+            .register()
+            .is_ok()
+    });
+    assert_eq!(starts, [true, true, false]);
+}
+
+#[test]
 fn a_copy_never_stands_in_for_another_path() {
     let (stage, _) = stage_with_copy();
     let mistyped = describe(&stage, Store::at(stage.path("stroe"))).register();
