@@ -10,6 +10,7 @@ int main(void) {
     test_openssl();
     test_keys();
     test_revocation();
+    test_renewals();
     test_installers();
     test_sources();
     test_differential();

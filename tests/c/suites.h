@@ -14,6 +14,7 @@ void test_lifetimes(void);
 void test_openssl(void);
 void test_keys(void);
 void test_revocation(void);
+void test_renewals(void);
 void test_installers(void);
 void test_sources(void);
 void test_differential(void);

@@ -227,6 +227,42 @@ void a_trust_store_joins_its_sources_and_may_be_strict() {
     CHECK(admits(false) && !admits(true));
 }
 
+void the_rules_for_renewals_reach_the_library() {
+    const identity ca = authority(nullptr, "CA");
+    const identity good = issue_named(&ca, "DNS:a.example,DNS:b.example");
+    for (const identity &each : {ca, good}) {
+        CHECK(ASN1_TIME_set_string(X509_getm_notAfter(each.certificate), "99991231235959Z"));
+        sign_again(each, ca);
+    }
+    install_identity("keys", good);
+    install_certificate("trust", ca);
+    const auto reloader = manual_reloader();
+    const auto start = [&] {
+        return reloader.bundle("rules")
+            .key_store(Store::at("keys"))
+            .trust_store(Store::at("trust"))
+            .strict(true)
+            .require_name("a.example")
+            .require_usage(Usage::server)
+            .plays(Usage::client)
+            .require_verified_chain()
+            .last_good_dir("last-good-cpp")
+            .register_();
+    };
+    const auto first = start();
+    EVENTUALLY(exists("last-good-cpp/*.bak"));
+    first.close();
+    install_identity("keys", issue_named(&ca, "DNS:b.example"));
+    const auto bundle = start();
+    const Status status = bundle.status();
+    CHECK(!status.in_sync && !status.last_good_error && !status.next_list_update);
+    CHECK(status.chain_expiry.value().time_since_epoch() > 24h * 365 * 8000);
+    CHECK(reloader.force_reload().at(0).error);
+
+    install_identity("keys", issue_named(&ca, "DNS:a.example"));
+    CHECK(bundle.reload().at(0).error && !bundle.force_reload().at(0).error);
+}
+
 } // namespace
 
 int main() {
@@ -238,5 +274,6 @@ int main() {
     RUN(a_lambda_destroys_its_own_reloader);
     RUN(openssl_contexts_follow_and_a_hook_may_throw);
     RUN(a_trust_store_joins_its_sources_and_may_be_strict);
+    RUN(the_rules_for_renewals_reach_the_library);
     CHECK(!version().empty());
 }

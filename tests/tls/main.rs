@@ -3,6 +3,7 @@
 mod following;
 mod impostors;
 mod peers;
+mod renewals;
 mod revocation;
 mod sources;
 #[path = "../support/mod.rs"]
