@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Certificate, Format, KeyEntry, RevocationList, Secret, StoreKind, TrustedEntry};
+use super::{Certificate, KeyEntry, RevocationList, Secret, StoreKind, TrustedEntry};
 use crate::error::{Error, ErrorCode, Result};
 use crate::text;
 
@@ -19,10 +19,6 @@ pub(crate) struct Contents {
     pub warnings: Vec<String>,
     /// The bytes of a plain file.
     pub plain: Secret,
-    /// None for a folder, for several sources, and for what the host read.
-    pub format: Option<Format>,
-    /// Why a JVM or Kafka could not read the store without storewatch, each as a clause.
-    pub jvm_obstacles: Vec<String>,
     /// The host read the store itself, and keeps its reading under this number.
     #[cfg_attr(
         not(feature = "jni"),
@@ -40,12 +36,6 @@ pub(crate) struct Contents {
 impl Contents {
     pub(super) fn warn(&mut self, warning: impl fmt::Display) {
         self.warnings.push(text::one_line(&warning.to_string()));
-    }
-
-    pub(super) fn add_jvm_obstacle(&mut self, clause: &str) {
-        if !self.jvm_obstacles.iter().any(|known| known == clause) {
-            self.jvm_obstacles.push(clause.to_owned());
-        }
     }
 }
 

@@ -50,20 +50,6 @@ impl Encrypted {
         Ok(Self::new(Scheme::PemHeader(cipher, iv), data))
     }
 
-    /// Whether the JDK's own providers decrypt it. Of PBES2 they have PBKDF2 with AES alone.
-    pub fn suits_the_jvm(&self) -> bool {
-        match &self.scheme {
-            Scheme::Pbes2(derivation, cipher, _) => {
-                derivation.suits_the_jvm() && matches!(cipher, Cipher::Aes(16 | 32))
-            }
-            Scheme::Pbes1(stretch, cipher) => {
-                stretch.hash == Hash::Md5 && matches!(cipher, Cipher::Des(_))
-            }
-            Scheme::Pkcs12(_, cipher) => !matches!(cipher, Cipher::Des(16)),
-            Scheme::PemHeader(..) => false,
-        }
-    }
-
     fn new(scheme: Scheme, data: Secret) -> Self {
         let opened = OnceLock::new();
         Self {
@@ -176,9 +162,5 @@ impl StoredKey {
             Self::Plain(der) => Ok(der),
             Self::Encrypted(key) => key.open(password).ok_or_else(|| password.refused_by(what)),
         }
-    }
-
-    pub fn is_encrypted_beyond_the_jvm(&self) -> bool {
-        matches!(self, Self::Encrypted(key) if !key.suits_the_jvm())
     }
 }

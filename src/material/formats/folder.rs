@@ -57,7 +57,6 @@ pub(super) fn read(
         _ => (Contents::default(), join(files)),
     };
     pem_store::add_the_rest(found, &mut contents);
-    contents.add_jvm_obstacle("it is a folder");
     Ok(contents)
 }
 

@@ -67,14 +67,6 @@ impl Hash {
         })
     }
 
-    /// Whether the JDK's own providers protect a store with it.
-    pub fn suits_the_jvm(self) -> bool {
-        !matches!(
-            self,
-            Self::Md5 | Self::Sha3_224 | Self::Sha3_256 | Self::Sha3_384 | Self::Sha3_512
-        )
-    }
-
     pub fn length(self) -> usize {
         with_hash!(self, H => H::output_size())
     }
@@ -108,7 +100,7 @@ impl Hash {
 
 /// The salt and the iteration count that most derivations take.
 pub(super) struct Stretch {
-    pub hash: Hash,
+    hash: Hash,
     salt: Secret,
     iterations: NonZeroU32,
 }
@@ -186,10 +178,6 @@ impl Derivation {
             stretch.hash = Hash::from_oid(&hmac.fields().oid()?)?;
         }
         Ok(Self { method, key_length })
-    }
-
-    pub fn suits_the_jvm(&self) -> bool {
-        matches!(&self.method, Method::Pbkdf2(stretch) if stretch.hash.suits_the_jvm())
     }
 
     pub fn derive(&self, password: &[u8], length: usize) -> Option<Secret> {

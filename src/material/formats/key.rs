@@ -81,8 +81,6 @@ pub(super) struct PrivateKey {
     pub algorithm: String,
     /// That of the public key, where it can be computed.
     pub identity: Option<Vec<u8>>,
-    /// The file has it in another form than `pkcs8`.
-    pub was_converted: bool,
 }
 
 impl PrivateKey {
@@ -107,7 +105,6 @@ impl PrivateKey {
             _ => None,
         };
         Ok(Self {
-            was_converted: *pkcs8 != key.raw,
             pkcs8,
             algorithm,
             identity,
@@ -124,7 +121,6 @@ impl PrivateKey {
             pkcs8,
             algorithm,
             identity: None,
-            was_converted: false,
         })
     }
 }

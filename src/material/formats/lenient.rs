@@ -26,10 +26,7 @@ pub(crate) fn read_lenient(kind: StoreKind, input: &Input<'_>) -> Result<Content
     let certificates = blocks(file.bytes, "CERTIFICATE", &mut budget)?;
     let certificates = certificates.iter().map(|der| Certificate::from_der(der));
     let certificates = certificates.collect::<Result<Vec<_>>>()?;
-    let mut contents = Contents {
-        format: Some(Format::Pem),
-        ..Contents::default()
-    };
+    let mut contents = Contents::default();
     if kind == StoreKind::KeyStore {
         let bytes = input.key_file.unwrap_or(file).bytes;
         let key = try_passwords(input, |input| only_key(bytes, input, budget.clone()))?;

@@ -44,10 +44,6 @@ impl Mac {
         Ok(Self { key, hash, tag })
     }
 
-    pub fn suits_the_jvm(&self) -> bool {
-        matches!(self.key, MacKey::Pkcs12(_)) && self.hash.suits_the_jvm()
-    }
-
     pub fn matches(&self, password: &Attempt<'_>, data: &[u8]) -> bool {
         let matches = |key: Secret| self.hash.hmac_matches(&key, data, &self.tag);
         let matches = match &self.key {

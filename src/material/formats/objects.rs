@@ -40,8 +40,6 @@ pub(super) struct Objects {
     pub has_key: bool,
     pub has_request: bool,
     pub unknown_labels: BTreeSet<String>,
-    /// Whether certificates are under another label than `CERTIFICATE`.
-    pub has_unusual_label: bool,
 }
 
 impl Objects {
@@ -82,7 +80,6 @@ impl Objects {
         self.has_key |= other.has_key;
         self.has_request |= other.has_request;
         self.unknown_labels.extend(other.unknown_labels);
-        self.has_unusual_label |= other.has_unusual_label;
     }
 }
 
@@ -127,8 +124,6 @@ impl Scanner<'_> {
                 let der = block.decode()?;
                 ber::parse(&der)?;
                 self.add_all(&der)?;
-                self.found.has_unusual_label |=
-                    !matches!(block.label, "CERTIFICATE" | "X509 CRL" | "CRL");
             }
             "CERTIFICATE REQUEST" | "NEW CERTIFICATE REQUEST" => self.found.has_request = true,
             label if label.ends_with("PARAMETERS") || label.ends_with("PUBLIC KEY") => {}

@@ -31,9 +31,6 @@ pub(super) fn read(
         }
         _ => Contents::default(),
     };
-    if found.has_unusual_label {
-        contents.add_jvm_obstacle("it has certificates under another label than CERTIFICATE");
-    }
     add_the_rest(found, &mut contents);
     Ok(contents)
 }
@@ -80,33 +77,9 @@ fn key_store(found: &Objects, input: &Input<'_>, budget: &mut Budget) -> Result<
         None => open_keys(&found.keys, &password)?,
         Some(file) => key_file(file, &password, budget)?,
     };
-    let obstacles = [
-        (
-            input.key_file.is_some(),
-            "its private key is in a file of its own",
-        ),
-        (keys.len() > 1, "it holds several private keys"),
-        (
-            keys.iter().any(|it| it.key.was_converted),
-            "its private key is PKCS#1, SEC1 or another form than PKCS#8 with a named algorithm",
-        ),
-        (
-            found
-                .keys
-                .iter()
-                .any(StoredKey::is_encrypted_beyond_the_jvm),
-            "its private key is encrypted with an algorithm that a JVM may lack",
-        ),
-    ];
     let mut contents = Pool::new(&found.certificates)
         .keeping_cross_signed()
         .entries(keys)?;
-    for (_, clause) in obstacles.iter().filter(|(applies, _)| *applies) {
-        contents.add_jvm_obstacle(clause);
-    }
-    if matches!(&contents.keys[..], [entry] if Some(entry.leaf()) != found.certificates.first()) {
-        contents.add_jvm_obstacle("the certificate of its key is not the first in the file");
-    }
     warn_of_unserved(found.certificates.iter(), &mut contents);
     contents.keys = choose(contents.keys, input.alias, KeyEntry::alias)?;
     Ok(contents)

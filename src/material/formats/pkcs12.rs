@@ -43,26 +43,14 @@ pub(super) fn read(
         alias: input.alias,
         wants_keys: kind == StoreKind::KeyStore,
         budget,
-        suits_the_jvm: true,
     };
     let mut bags = reader.open(bytes)?;
     number_unnamed(&mut bags);
-    let mut contents = if reader.wants_keys {
-        reader.key_store(&bags)?
+    if reader.wants_keys {
+        reader.key_store(&bags)
     } else {
-        trust_store(&bags, input.alias)?
-    };
-    let mut keys = bags.iter().filter_map(Bag::key);
-    if !reader.suits_the_jvm || keys.any(StoredKey::is_encrypted_beyond_the_jvm) {
-        contents.add_jvm_obstacle("it is protected with an algorithm that a JVM may lack");
+        trust_store(&bags, input.alias)
     }
-    if bags
-        .iter()
-        .any(|bag| matches!(bag.key(), Some(StoredKey::Plain(_))))
-    {
-        contents.add_jvm_obstacle("its private key is not encrypted, and a JVM skips such a key");
-    }
-    Ok(contents)
 }
 
 enum Safe {
@@ -118,7 +106,6 @@ struct Reader<'a> {
     alias: Option<&'a str>,
     wants_keys: bool,
     budget: &'a mut Budget,
-    suits_the_jvm: bool,
 }
 
 impl Reader<'_> {
@@ -134,7 +121,6 @@ impl Reader<'_> {
         let mac = store.next().filter(|_| self.password.is_given());
         let mac = mac.map(|mac| Mac::parse(mac.sequence()?, self.budget));
         let mac = mac.transpose()?;
-        self.suits_the_jvm &= mac.as_ref().is_none_or(Mac::suits_the_jvm);
         let safes = ber::parse(&content)?
             .sequence()?
             .map(|safe| self.safe(safe));
@@ -211,7 +197,6 @@ impl Reader<'_> {
                 let mut content = envelope.sequence()?;
                 content.oid()?;
                 let encrypted = Encrypted::parse(content, self.budget)?;
-                self.suits_the_jvm &= encrypted.suits_the_jvm();
                 Ok(Safe::Encrypted(Box::new(encrypted)))
             }
             other => Err(unsupported_algorithm("PKCS12 content", other)),
@@ -384,7 +369,6 @@ fn trust_store(bags: &[Bag], alias: Option<&str>) -> Result<Contents> {
     let mut contents = Contents::default();
     if trusted.is_empty() {
         // OpenSSL marks nothing, and the JVM would silently read its trust stores as empty.
-        contents.add_jvm_obstacle("its certificates lack the mark that keytool gives trusted ones");
         for ((bag, certificate), number) in unmarked.into_iter().zip(1_u64..) {
             let alias = bag.alias.clone().unwrap_or_else(|| number.to_string());
             trusted.push(TrustedEntry::new(alias, certificate.clone()));

@@ -35,7 +35,7 @@ pub(crate) fn read_all_with(
             host(index, input).unwrap_or_else(|| source(kind, input, &mut budget))
         })?,
     };
-    if contents.format.is_none() {
+    if !matches!(inputs, [input] if input.store.file().is_some()) {
         remove_duplicates(&mut contents);
     }
     if let Some(warning) = revocation::keep_newest(&mut contents.lists) {
@@ -76,7 +76,6 @@ fn several_sources(
     mut read: impl FnMut(usize, &Input<'_>) -> Result<Contents>,
 ) -> Result<Contents> {
     let mut all = Contents::default();
-    all.add_jvm_obstacle("it has several sources");
     for (index, input) in inputs.iter().enumerate() {
         let name = input.store.name();
         let mut part = read(index, input).map_err(|error| error.about(name))?;
@@ -135,10 +134,6 @@ fn one_file(
         Format::Jks => jks::read(kind, bytes, input, budget)?,
         Format::Pkcs12 => pkcs12::read(kind, bytes, input, budget)?,
     };
-    if format == Format::Der && kind != StoreKind::RevocationList {
-        contents.add_jvm_obstacle("it is DER");
-    }
-    contents.format = Some(format);
     contents.is_jks = format == Format::Jks;
     Ok(contents)
 }

@@ -1,4 +1,4 @@
-//! The choice of a key, the lenient reader, and what a stock JVM could not read.
+//! The choice of a key, the lenient reader, and the types of the JVM.
 
 use rcgen::KeyPair;
 
@@ -120,44 +120,5 @@ fn only_a_key_store_has_a_type_in_the_jvm() {
         (b"", None),
     ] {
         assert_eq!(jvm_type(bytes), expected);
-    }
-}
-
-#[test]
-fn what_a_stock_jvm_could_not_read_is_named() {
-    let ca = Identity::authority("ca");
-    let leaf = ca.issue("leaf");
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("pem"), leaf.key_and_pem()).unwrap();
-    let openssl = |arguments: &str| openssl(&folder, arguments);
-    let export = |options| openssl(&format!("pkcs12 -export -in pem -passout pass:x {options}"));
-    let sec1 = [openssl("pkey -in pem -traditional"), leaf.pem().into()].concat();
-    for (kind, bytes, words) in [
-        (KeyStore, (leaf.key_and_pem() + &ca.pem()).into(), None),
-        (KeyStore, export("-name a"), None),
-        (TrustStore, ca.pem().into(), None),
-        (KeyStore, sec1, Some("SEC1")),
-        (
-            KeyStore,
-            (ca.pem() + &leaf.key_and_pem()).into(),
-            Some("not the first"),
-        ),
-        (
-            KeyStore,
-            export("-keypbe camellia-128-cbc"),
-            Some("algorithm"),
-        ),
-        (KeyStore, export("-macalg sha3-256"), Some("algorithm")),
-        (TrustStore, export("-nokeys"), Some("keytool")),
-        (TrustStore, ca.certificate.der().to_vec(), Some("DER")),
-    ] {
-        let mut input = input(&bytes);
-        input.password = Some(formats::Password::Value("x"));
-        let obstacles = formats::read(kind, &input).unwrap().jvm_obstacles;
-        assert_eq!(obstacles.len(), words.iter().len(), "{obstacles:?}");
-        assert!(
-            words.is_none_or(|words| obstacles[0].contains(words)),
-            "{obstacles:?}"
-        );
     }
 }

@@ -79,10 +79,9 @@ fn a_key_that_clients_refuse_cannot_replace_one_that_they_take() {
         ("rsa:512", "512 bits"),
     ] {
         let make = || {
-            let pair = openssl(
-                ".",
-                &format!("req -x509 -newkey {key} -nodes -keyout - -subj /CN=leaf"),
-            );
+            let pair = openssl(&format!(
+                "req -x509 -newkey {key} -nodes -keyout - -subj /CN=leaf"
+            ));
             String::from_utf8(pair).unwrap()
         };
         assert_unsafe(renew(&served, &make(), Rules::Reload), words);

@@ -1,6 +1,5 @@
 //! Generations from text.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
@@ -58,13 +57,9 @@ pub(super) fn certificates(chain: &[&Identity]) -> Vec<Certificate> {
 }
 
 /// Returns what it printed. `arguments` are separated by spaces.
-pub(super) fn openssl(folder: impl AsRef<Path>, arguments: &str) -> Vec<u8> {
+pub(super) fn openssl(arguments: &str) -> Vec<u8> {
     let mut command = Command::new("openssl");
-    let output = command
-        .args(arguments.split(' '))
-        .current_dir(folder)
-        .output()
-        .unwrap();
+    let output = command.args(arguments.split(' ')).output().unwrap();
     assert!(output.status.success(), "{arguments}");
     output.stdout
 }
