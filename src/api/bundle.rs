@@ -269,12 +269,6 @@ impl BundleBuilder {
         self
     }
 
-    /// What [`Bundle::activity`] will give.
-    #[cfg(feature = "jni")]
-    pub(crate) fn activity(&self) -> &Arc<Activity> {
-        &self.0.activity
-    }
-
     /// At registration, gives the host's reader what the core cannot parse, and lets checks only warn.
     #[cfg(feature = "jni")]
     pub(crate) fn lenient_start(mut self) -> Self {

@@ -18,7 +18,7 @@ pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<
     if is_lenient {
         builder = builder.lenient_start();
     }
-    builder = builder.strict_revocation(request.flag()?);
+    builder = options(builder, request)?;
 
     let installer = JavaInstaller::new(Handler::read(request)?, Handler::read(request)?);
     builder = builder.installer(installer.clone());
@@ -41,6 +41,27 @@ pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<
         }
     }
     builder.register()
+}
+
+fn options(mut builder: BundleBuilder, request: &mut Reader<'_>) -> Result<BundleBuilder> {
+    builder = builder.strict(request.flag()?);
+    builder = builder.strict_revocation(request.flag()?);
+    if let Some(folder) = request.optional_path()? {
+        builder = builder.last_good_dir(folder);
+    }
+    for usage in request.list(Reader::usage)? {
+        builder = builder.plays(usage);
+    }
+    for name in request.list(Reader::text)? {
+        builder = builder.require_name(name);
+    }
+    for usage in request.list(Reader::usage)? {
+        builder = builder.require_usage(usage);
+    }
+    if request.flag()? {
+        builder = builder.require_verified_chain();
+    }
+    Ok(builder)
 }
 
 /// The source is read leniently until the first commit of `lenient_until`.

@@ -21,7 +21,7 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
     let object = handles::get(handle);
     match (object.as_deref(), operation) {
         (_, "free") => handles::free(handle),
-        (None, "close" | "request_reload") => {}
+        (None, "close" | "request_reload" | "plays" | "record_peer") => {}
         (None, _) => {
             let message = "it is closed. Build a new reloader, or register the bundle again.";
             return Err(Error::new(ErrorCode::Closed, message));
@@ -100,6 +100,7 @@ fn on_reloader(
         "promote" => results(reply, &reloader.promote()?),
         "demote" => return reloader.demote(),
         "reload" => results(reply, &reloader.reload()?),
+        "force_reload" => results(reply, &reloader.force_reload()?),
         "refresh_window" => reply.number(reloader.refresh_window().as_millis()),
         "set_refresh_window" => {
             return reloader.set_refresh_window(request.duration()?.ok_or_else(garbled)?);
@@ -134,6 +135,12 @@ fn on_bundle(
         }
         "status" => status(reply, &bundle.status(), bundle.current().keys()),
         "reload" => results(reply, &bundle.reload()?),
+        "force_reload" => results(reply, &bundle.force_reload()?),
+        "plays" => return request.usage().map(|usage| bundle.plays(usage)),
+        "record_peer" => {
+            bundle.activity().record_peer(request.list(Reader::bytes)?);
+            reply
+        }
         "request_reload" => {
             bundle.request_reload();
             reply
@@ -178,11 +185,12 @@ fn opened(reply: &mut Writer, object: Object) -> &mut Writer {
 fn status<'a>(reply: &'a mut Writer, status: &Status, keys: &[KeyEntry]) -> &'a mut Writer {
     reply.number(status.generation).flag(status.in_sync);
     reply.error(status.last_error.as_ref());
-    reply.flag(status.last_reload.is_some());
-    if let Some(time) = status.last_reload {
-        reply.time(time);
-    }
+    reply.optional_time(status.last_reload);
     reply.number(status.successes).number(status.failures);
+    reply.optional_time(status.chain_expiry);
+    reply.optional_time(status.authority_expiry);
+    reply.optional_time(status.next_list_update);
+    reply.error(status.last_good_error.as_ref());
     let leaves = keys.iter().map(KeyEntry::leaf);
     let Some(leaf) = leaves.min_by_key(|leaf| leaf.not_after()) else {
         return reply.flag(false);

@@ -54,6 +54,7 @@ impl JavaInstaller {
             known.map(ptr::from_ref) == candidate.contents(kind).map(ptr::from_ref)
         };
         out.number(candidate.id()).number(candidate.number());
+        out.flag(candidate.is_forced());
         for kind in [StoreKind::KeyStore, StoreKind::TrustStore] {
             store(out, candidate.contents(kind), is_known(kind));
         }

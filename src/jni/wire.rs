@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use zeroize::Zeroizing;
 
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result, Usage};
 
 const NONE: i64 = -1;
 
@@ -57,6 +57,13 @@ impl Writer {
     pub fn time(&mut self, time: SystemTime) -> &mut Self {
         let elapsed = time.duration_since(SystemTime::UNIX_EPOCH);
         self.number(elapsed.unwrap_or_default().as_millis())
+    }
+
+    pub fn optional_time(&mut self, time: Option<SystemTime>) -> &mut Self {
+        match time {
+            Some(time) => self.flag(true).time(time),
+            None => self.flag(false),
+        }
     }
 
     pub fn error(&mut self, error: Option<&Error>) -> &mut Self {
@@ -144,6 +151,14 @@ impl<'a> Reader<'a> {
 
     pub fn path(&mut self) -> Result<&'a Path> {
         self.optional_path()?.ok_or_else(garbled)
+    }
+
+    pub fn usage(&mut self) -> Result<Usage> {
+        match self.text()? {
+            "SERVER" => Ok(Usage::Server),
+            "CLIENT" => Ok(Usage::Client),
+            _ => Err(garbled()),
+        }
     }
 
     pub fn error(&mut self) -> Result<Option<Error>> {

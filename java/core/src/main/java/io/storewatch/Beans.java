@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -30,6 +31,8 @@ final class Beans {
         long getLastCheckAgeMs();
 
         List<StoreOutcome> reload();
+
+        List<StoreOutcome> forceReload();
     }
 
     public interface FileMXBean {
@@ -60,6 +63,16 @@ final class Beans {
 
         Long getSecondsToExpiry();
 
+        Long getSecondsToChainExpiry();
+
+        Long getSecondsToAuthorityExpiry();
+
+        Long getSecondsToNextListUpdate();
+
+        boolean isLastGoodWorking();
+
+        String getLastGoodError();
+
         String getListeners();
 
         boolean isFollowed();
@@ -69,6 +82,8 @@ final class Beans {
         boolean isReadableByHost();
 
         String getNotReadableReason();
+
+        List<StoreOutcome> forceReload();
     }
 
     /** One store in the answer of {@code reload}. The code and the message are null if it is in service. */
@@ -144,6 +159,11 @@ final class Beans {
         public List<StoreOutcome> reload() {
             return outcomes(reloader::reload);
         }
+
+        @Override
+        public List<StoreOutcome> forceReload() {
+            return outcomes(reloader::forceReload);
+        }
     }
 
     static class FileBean implements FileMXBean {
@@ -201,8 +221,19 @@ final class Beans {
     }
 
     static final class BundleBean extends FileBean implements BundleMXBean {
-        BundleBean(Supplier<Status> status, Supplier<List<ReloadResult>> reload) {
+        private final Supplier<List<ReloadResult>> forceReload;
+
+        BundleBean(
+                Supplier<Status> status,
+                Supplier<List<ReloadResult>> reload,
+                Supplier<List<ReloadResult>> forceReload) {
             super(status, reload);
+            this.forceReload = forceReload;
+        }
+
+        @Override
+        public List<StoreOutcome> forceReload() {
+            return outcomes(forceReload);
         }
 
         @Override
@@ -222,9 +253,32 @@ final class Beans {
 
         @Override
         public Long getSecondsToExpiry() {
-            return status().leaf()
-                    .map(leaf -> Duration.between(Instant.now(), leaf.expiry).toSeconds())
-                    .orElse(null);
+            return secondsTo(status().leaf().map(leaf -> leaf.expiry));
+        }
+
+        @Override
+        public Long getSecondsToChainExpiry() {
+            return secondsTo(status().chainExpiry());
+        }
+
+        @Override
+        public Long getSecondsToAuthorityExpiry() {
+            return secondsTo(status().authorityExpiry());
+        }
+
+        @Override
+        public Long getSecondsToNextListUpdate() {
+            return secondsTo(status().nextListUpdate());
+        }
+
+        @Override
+        public boolean isLastGoodWorking() {
+            return status().lastGoodError().isEmpty();
+        }
+
+        @Override
+        public String getLastGoodError() {
+            return status().lastGoodError().map(Throwable::getMessage).orElse(null);
         }
 
         @Override
@@ -252,6 +306,10 @@ final class Beans {
         public String getNotReadableReason() {
             return reasons(status().unreadableByHost());
         }
+    }
+
+    private static Long secondsTo(Optional<Instant> time) {
+        return time.map(end -> Duration.between(Instant.now(), end).toSeconds()).orElse(null);
     }
 
     private static String reasons(Map<StoreKind, String> byStore) {

@@ -2,7 +2,6 @@ package io.storewatch;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -71,7 +70,12 @@ final class Bridge {
 
     static long openBundle(long reloader, BundleSettings bundle, Upcalls.Group owner) {
         Wire.Writer out = request("bundle", reloader).text(bundle.name);
-        out.flag(bundle.primaryOnly).flag(bundle.lenientStart).flag(bundle.strictRevocation);
+        out.flag(bundle.primaryOnly).flag(bundle.lenientStart);
+        out.flag(bundle.strict).flag(bundle.strictRevocation).path(bundle.lastGoodDir);
+        out.list(bundle.plays, usage -> out.text(usage.name()));
+        out.list(bundle.requiredNames, out::text);
+        out.list(bundle.requiredUsages, usage -> out.text(usage.name()));
+        out.flag(bundle.requiresVerifiedChain);
         // The handler must not hold the settings, which hold the passwords.
         Callback<Candidate> prepare = bundle.prepare;
         out.number(owner.add(handler(in -> prepare(in, prepare))));
@@ -100,6 +104,15 @@ final class Bridge {
         call(request("request_reload", bundle));
     }
 
+    static void plays(long bundle, Usage usage) {
+        call(request("plays", bundle).text(usage.name()));
+    }
+
+    static void recordPeer(long bundle, List<byte[]> chain) {
+        Wire.Writer out = request("record_peer", bundle);
+        call(out.list(chain, out::bytes));
+    }
+
     static long openFile(
             long reloader,
             String name,
@@ -120,14 +133,19 @@ final class Bridge {
 
     static Status status(long bundleOrFile, Notes notes) {
         Wire.Reader in = call(request("status", bundleOrFile));
-        long generation = in.number();
-        boolean inSync = in.flag();
-        StorewatchException lastError = error(in);
-        Instant lastReload = in.flag() ? in.time() : null;
-        long successes = in.number();
-        long failures = in.number();
-        Status.Leaf leaf = in.flag() ? new Status.Leaf(in.text(), in.text(), in.text(), in.time()) : null;
-        return new Status(generation, inSync, lastError, lastReload, successes, failures, leaf, notes);
+        Status.Document status = new Status.Document();
+        status.generation = in.number();
+        status.inSync = in.flag();
+        status.lastError = error(in);
+        status.lastReload = in.optionalTime();
+        status.successes = in.number();
+        status.failures = in.number();
+        status.chainExpiry = in.optionalTime();
+        status.authorityExpiry = in.optionalTime();
+        status.nextListUpdate = in.optionalTime();
+        status.lastGoodError = error(in);
+        status.leaf = in.flag() ? new Status.Leaf(in.text(), in.text(), in.text(), in.time()) : null;
+        return new Status(status, notes);
     }
 
     // Revocation lists
@@ -156,6 +174,10 @@ final class Bridge {
     /** {@code notes} gives those of a bundle by its name, or null. */
     static List<ReloadResult> reload(long handle, Function<String, Notes> notes) {
         return results(await(request("reload", handle)), notes);
+    }
+
+    static List<ReloadResult> forceReload(long handle, Function<String, Notes> notes) {
+        return results(await(request("force_reload", handle)), notes);
     }
 
     static void close(long handle) {
@@ -215,6 +237,7 @@ final class Bridge {
         Candidate candidate = new Candidate();
         candidate.id = in.number();
         candidate.number = in.number();
+        candidate.forced = in.flag();
         candidate.keys = content(in);
         try {
             candidate.trust = content(in);

@@ -1,5 +1,6 @@
 package io.storewatch;
 
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +24,7 @@ public final class Bundle implements AutoCloseable {
         this.handle = reloader.handle().child();
         this.status = handle.query(id -> Bridge.status(id, notes));
         handle.open(group -> Bridge.openBundle(reloader.handle().id(), settings, group));
+        installer.activity().reportTo(handle.id());
         this.sslContext = new DelegatingContext(installer, options);
     }
 
@@ -57,6 +59,19 @@ public final class Bundle implements AutoCloseable {
     /** Reads the files now and waits for the outcome. A refused store is in the answer, and is not thrown. */
     public List<ReloadResult> reload() {
         return Bridge.reload(handle.id(), bundle -> notes);
+    }
+
+    /**
+     * As {@link #reload()}, past the rules that only compare the files with what is in service. It is logged as a
+     * warning. A file that is bad in itself is still refused.
+     */
+    public List<ReloadResult> forceReload() {
+        return Bridge.forceReload(handle.id(), bundle -> notes);
+    }
+
+    /** As {@link Builder#plays}, for a part that the host learns of later. */
+    public void plays(Usage usage) {
+        Bridge.plays(handle.id(), Objects.requireNonNull(usage, "usage"));
     }
 
     /** Asks for the files to be read, and does not wait. Callbacks may call this, and a closed bundle ignores it. */
@@ -97,13 +112,19 @@ public final class Bundle implements AutoCloseable {
         private final String name;
         private final List<Callback<? super Generation>> checks = new ArrayList<>();
         private final List<Callback<? super Generation>> callbacks = new ArrayList<>();
+        private final List<Usage> plays = new ArrayList<>();
+        private final List<String> requiredNames = new ArrayList<>();
+        private final List<Usage> requiredUsages = new ArrayList<>();
         private Store keyStore;
         private Store trustStore;
         private Store revocationList;
         private boolean defaultTrust = true;
         private boolean primaryOnly;
         private boolean lenientStart;
+        private boolean strict;
         private boolean strictRevocation;
+        private boolean requiresVerifiedChain;
+        private Path lastGoodDir;
         private String protocol;
         private String provider;
         private String keyManagerAlgorithm;
@@ -136,6 +157,51 @@ public final class Bundle implements AutoCloseable {
         /** Sets the revocation lists to enforce. */
         public Builder revocationList(Store revocationList) {
             this.revocationList = revocationList;
+            return this;
+        }
+
+        /**
+         * On refuses a renewal that loses a name or an intermediate, or whose chain does not hold. Off, the default,
+         * serves it with a warning.
+         */
+        public Builder strict(boolean strict) {
+            this.strict = strict;
+            return this;
+        }
+
+        /**
+         * Says that the bundle is a TLS server or client, so that a renewal which loses that usage is refused.
+         * Otherwise that is known only after a handshake.
+         */
+        public Builder plays(Usage usage) {
+            plays.add(Objects.requireNonNull(usage, "usage"));
+            return this;
+        }
+
+        /** Refuses a key store that has no certificate for this host name or IP address. It may be repeated. */
+        public Builder requireName(String name) {
+            requiredNames.add(Objects.requireNonNull(name, "name"));
+            return this;
+        }
+
+        /** Refuses a key store whose certificate does not allow this usage. It may be repeated. */
+        public Builder requireUsage(Usage usage) {
+            requiredUsages.add(Objects.requireNonNull(usage, "usage"));
+            return this;
+        }
+
+        /** Refuses a key store whose chain does not verify against the bundle's trust store. */
+        public Builder requireVerifiedChain() {
+            requiresVerifiedChain = true;
+            return this;
+        }
+
+        /**
+         * Keeps a copy of the last good files in this folder, which is made if need be. {@link #register()} then judges
+         * the files as a reload against the copy, and starts on the copy, out of sync, if they are refused.
+         */
+        public Builder lastGoodDir(Path lastGoodDir) {
+            this.lastGoodDir = lastGoodDir;
             return this;
         }
 
@@ -223,7 +289,14 @@ public final class Bundle implements AutoCloseable {
             settings.name = name;
             settings.primaryOnly = primaryOnly;
             settings.lenientStart = lenientStart;
+            settings.strict = strict;
             settings.strictRevocation = strictRevocation;
+            settings.lastGoodDir = lastGoodDir;
+            settings.plays = plays;
+            settings.requiredNames = requiredNames;
+            settings.requiredUsages = requiredUsages;
+            settings.requiresVerifiedChain = requiresVerifiedChain;
+
             Store followed = trustStore == null && defaultTrust ? DefaultTrust.toFollow(options) : null;
             Notes notes = new Notes(name, followed != null);
             settings.keyStore = sources(StoreKind.KEY_STORE, keyStore, options, notes);
@@ -239,7 +312,7 @@ public final class Bundle implements AutoCloseable {
 
             Bundle bundle = new Bundle(reloader, settings, installer, options, notes);
             reloader.showNotes(name, bundle.notes, bundle.handle);
-            Beans.BundleBean bean = new Beans.BundleBean(bundle::status, bundle::reload);
+            Beans.BundleBean bean = new Beans.BundleBean(bundle::status, bundle::reload, bundle::forceReload);
             Jmx.register(bundle.handle, reloader.objectName("Bundle"), name, bean);
             return bundle;
         }

@@ -1,5 +1,6 @@
 package io.storewatch;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -8,7 +9,13 @@ final class BundleSettings {
     String name;
     boolean primaryOnly;
     boolean lenientStart;
+    boolean strict;
     boolean strictRevocation;
+    Path lastGoodDir;
+    List<Usage> plays;
+    List<String> requiredNames;
+    List<Usage> requiredUsages;
+    boolean requiresVerifiedChain;
     /** The sources of each store, and none for a store that the bundle lacks. */
     List<Source> keyStore;
 

@@ -10,6 +10,7 @@ final class Candidate {
     long id;
 
     long number;
+    boolean forced;
     Content keys;
     Content trust;
     /** The aliases of the keys for each host name. Empty unless there are several keys, and they have changed. */

@@ -18,12 +18,14 @@ public final class Generation {
     final Material keys;
     final Trust trust;
     private final long number;
+    private final boolean forced;
     private final KeyManager[] keyManagers;
     private final SSLContext sslContext;
 
-    Generation(long id, long number, Material keys, KeyManager[] keyManagers, Trust trust, SSLContext sslContext) {
-        this.id = id;
-        this.number = number;
+    Generation(Candidate candidate, Material keys, KeyManager[] keyManagers, Trust trust, SSLContext sslContext) {
+        this.id = candidate.id;
+        this.number = candidate.number;
+        this.forced = candidate.forced;
         this.keys = keys;
         this.keyManagers = keyManagers;
         this.trust = trust;
@@ -33,6 +35,14 @@ public final class Generation {
     /** Returns 1 for the first load, and one more for each reload. A candidate has the number it would get. */
     public long number() {
         return number;
+    }
+
+    /**
+     * Returns whether a check that compares this candidate with what is in service must let it pass. That is so in a
+     * forced reload, and when a certificate in service has expired.
+     */
+    public boolean isForced() {
+        return forced;
     }
 
     /** Returns the keys and their chains, or null if the bundle has no key store. */

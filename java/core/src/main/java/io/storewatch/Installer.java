@@ -19,6 +19,8 @@ final class Installer {
     private final TlsOptions options;
     private final JvmReader keyReader;
     private final JvmReader trustReader;
+    private final Activity activity = new Activity();
+    private final KeyProbe probe;
     private final Trust.Factory trustFactory;
     private volatile Generation prepared;
     private volatile List<String> preparedWarnings;
@@ -29,11 +31,17 @@ final class Installer {
         this.options = options;
         this.keyReader = firstReader(settings.keyStore);
         this.trustReader = firstReader(settings.trustStore);
-        this.trustFactory = new Trust.Factory(label, options, followsDefaultTrust, !settings.revocationList.isEmpty());
+        this.probe = new KeyProbe(options);
+        this.trustFactory =
+                new Trust.Factory(label, options, activity, followsDefaultTrust, !settings.revocationList.isEmpty());
     }
 
     Generation current() {
         return current;
+    }
+
+    Activity activity() {
+        return activity;
     }
 
     /** Tells a callback of the host about the generation that the library names. */
@@ -45,6 +53,8 @@ final class Installer {
         try {
             prepared = build(candidate, current);
             preparedWarnings = candidate.warnings;
+        } catch (StorewatchException e) {
+            throw e;
         } catch (GeneralSecurityException | IOException | RuntimeException e) {
             throw new StorewatchException(
                     ErrorCode.REJECTED,
@@ -78,20 +88,22 @@ final class Installer {
         Material keys = material(candidate.keys, keyReader, base == null ? null : base.keys);
         KeyManager[] keyManagers =
                 base != null && keys == base.keys ? base.keyManagers() : keyManagers(keys, candidate.serverNames);
+        if (base != null && keys != base.keys && !candidate.forced) {
+            probe.requireUsable(keys, base.keys);
+        }
         Material trusted = material(candidate.trust, trustReader, base == null ? null : base.trust.material);
         Trust trust = trustFactory.next(base == null ? null : base.trust, trusted, candidate);
         SSLContext context = options.context(keyManagers, trust.managers);
-        return new Generation(candidate.id, candidate.number, keys, keyManagers, trust, context);
+        return new Generation(candidate, keys, keyManagers, trust, context);
     }
 
     private KeyManager[] keyManagers(Material keys, Map<String, List<String>> serverNames)
             throws GeneralSecurityException {
         KeyManager[] managers = (keys == null ? options.keyManagers(null, null) : keys.keyManagers(options)).clone();
+        Map<String, List<String>> names = options.choosesKeyByServerName() ? serverNames : Map.of();
         for (int i = 0; i < managers.length; i++) {
-            if (managers[i] instanceof X509ExtendedKeyManager
-                    && !serverNames.isEmpty()
-                    && options.choosesKeyByServerName()) {
-                managers[i] = new ServerNameKeyManager((X509ExtendedKeyManager) managers[i], serverNames);
+            if (managers[i] instanceof X509ExtendedKeyManager && Activity.mayWrap(managers[i])) {
+                managers[i] = new BundleKeyManager((X509ExtendedKeyManager) managers[i], names, activity);
             }
         }
         return managers;

@@ -1,7 +1,6 @@
 package io.storewatch;
 
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -19,8 +18,7 @@ final class JvmExit {
 
     /** Makes a call that waits for callbacks. Returns nothing if one of them will never return. */
     static <T> Optional<T> await(Supplier<T> call) {
-        Collection<Thread> running = Upcalls.running();
-        if (running.isEmpty() || running.contains(Thread.currentThread()) || !hasBegun()) {
+        if (Upcalls.running().isEmpty() || Upcalls.isInsideHandler() || !hasBegun()) {
             return Optional.of(call.get());
         }
         CompletableFuture<T> outcome =

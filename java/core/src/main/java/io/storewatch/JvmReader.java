@@ -148,8 +148,12 @@ final class JvmReader {
                     chain.add(certificate.getEncoded());
                 }
                 Key key = store.getKey(alias, material.keyPassword);
-                entries.keys.add(
-                        new Entries.Key(alias, "PKCS#8".equals(key.getFormat()) ? key.getEncoded() : null, chain));
+                byte[] pkcs8 = "PKCS#8".equals(key.getFormat()) ? key.getEncoded() : null;
+                entries.keys.add(new Entries.Key(alias, pkcs8, chain));
+                if (pkcs8 != null) {
+                    material.keyKinds.putIfAbsent(
+                            KeyKind.of(store.getCertificate(alias).getPublicKey(), pkcs8), alias);
+                }
             } else if (store.getCertificate(alias) != null
                     && !(hidesExpired && hasExpired(store.getCertificate(alias)))) {
                 // As a trust store, the JVM trusts the leaves of key entries too.

@@ -9,8 +9,10 @@ import java.security.PrivateKey;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import javax.net.ssl.KeyManager;
 
@@ -20,6 +22,9 @@ final class Material {
 
     final KeyStore store;
     final char[] keyPassword;
+    /** An alias for each type and size of key, as {@link KeyKind} names them. */
+    final Map<String, String> keyKinds = new LinkedHashMap<>();
+
     private volatile KeyManager[] keyManagers;
 
     Material(KeyStore store, char[] keyPassword) {
@@ -47,6 +52,7 @@ final class Material {
         CertificateFactory factory = CertificateFactory.getInstance("X.509");
         KeyStore store = emptyStore();
         Set<String> aliases = new LinkedHashSet<>();
+        Map<String, String> kinds = new LinkedHashMap<>();
         for (Entries.Key key : entries.keys) {
             String alias = unusedAlias(store, key.alias);
             aliases.add(alias.toLowerCase(Locale.ENGLISH));
@@ -55,11 +61,15 @@ final class Material {
                 chain[i] = certificate(factory, key.chain.get(i));
             }
             store.setKeyEntry(alias, new EncodedKey(key.pkcs8), NO_PASSWORD, chain);
+            kinds.putIfAbsent(KeyKind.of(chain[0].getPublicKey(), key.pkcs8), alias);
         }
         for (Entries.Trusted trusted : entries.trusted) {
             store.setCertificateEntry(unusedAlias(store, trusted.alias), certificate(factory, trusted.der));
         }
-        return new Material(fromJks || aliases.size() < 2 ? store : FileOrder.of(store, aliases), NO_PASSWORD);
+        Material material =
+                new Material(fromJks || aliases.size() < 2 ? store : FileOrder.of(store, aliases), NO_PASSWORD);
+        material.keyKinds.putAll(kinds);
+        return material;
     }
 
     private static Certificate certificate(CertificateFactory factory, byte[] der) throws CertificateException {

@@ -98,6 +98,14 @@ public final class Reloader implements AutoCloseable {
         return Bridge.reload(handle.id(), notesByBundle::get);
     }
 
+    /**
+     * As {@link #reload()}, past the rules that only compare the files with what is in service. It is logged as a
+     * warning. A file that is bad in itself is still refused.
+     */
+    public List<ReloadResult> forceReload() {
+        return Bridge.forceReload(handle.id(), notesByBundle::get);
+    }
+
     /** Returns the longest time between two reads of a file. */
     public Duration refreshWindow() {
         return refreshWindow.get();

@@ -24,7 +24,7 @@ import javax.net.ssl.X509TrustManager;
 import javax.security.auth.x500.X500Principal;
 
 /** Asks the library's revocation lists about a chain, and then the sources that the JVM is told to ask. */
-final class RevocationCheck implements CheckingTrustManager.Check {
+final class RevocationCheck {
     private final NativeLists lists;
     private final long edition;
     private final boolean standsInForJvm;
@@ -40,8 +40,8 @@ final class RevocationCheck implements CheckingTrustManager.Check {
         return Boolean.getBoolean("com.sun.security.enableCRLDP") || usesOcsp();
     }
 
-    @Override
-    public void check(X509Certificate[] sent, X509TrustManager verifier) throws CertificateException {
+    /** The chain is as the peer sent it, and {@code verifier} has accepted it. */
+    void check(X509Certificate[] sent, X509TrustManager verifier) throws CertificateException {
         Rejection rejection = lists.check(edition, Arrays.asList(sent));
         boolean online = standsInForJvm && jvmAsksOnline();
         if (rejection == null && !online) {

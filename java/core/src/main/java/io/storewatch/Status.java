@@ -7,33 +7,13 @@ import java.util.Optional;
 
 /** How a bundle or a watched file stood at one moment. */
 public final class Status {
-    private final long generation;
-    private final boolean inSync;
-    private final StorewatchException lastError;
-    private final Instant lastReload;
-    private final long successes;
-    private final long failures;
-    private final Leaf leaf;
+    private final Document document;
     private final List<String> listeners;
     private final Map<StoreKind, String> notFollowed;
     private final Map<StoreKind, String> unreadableByHost;
 
-    Status(
-            long generation,
-            boolean inSync,
-            StorewatchException lastError,
-            Instant lastReload,
-            long successes,
-            long failures,
-            Leaf leaf,
-            Notes notes) {
-        this.generation = generation;
-        this.inSync = inSync;
-        this.lastError = lastError;
-        this.lastReload = lastReload;
-        this.successes = successes;
-        this.failures = failures;
-        this.leaf = leaf;
+    Status(Document document, Notes notes) {
+        this.document = document;
         this.listeners = notes.listeners();
         this.notFollowed = notes.notFollowed();
         this.unreadableByHost = notes.unreadableByHost();
@@ -41,32 +21,55 @@ public final class Status {
 
     /** Returns the number of the generation in service, from 1. */
     public long generation() {
-        return generation;
+        return document.generation;
     }
 
     /** Returns false while the disk differs from what is served, so that a restart would hurt. */
     public boolean inSync() {
-        return inSync;
+        return document.inSync;
     }
 
     /** Returns the refusal or failed callback that still stands. */
     public Optional<StorewatchException> lastError() {
-        return Optional.ofNullable(lastError);
+        return Optional.ofNullable(document.lastError);
     }
 
     /** Returns when new content last went into service. The first load is not a reload. */
     public Optional<Instant> lastReload() {
-        return Optional.ofNullable(lastReload);
+        return Optional.ofNullable(document.lastReload);
     }
 
     /** Returns how often a store's new content went into service. */
     public long successes() {
-        return successes;
+        return document.successes;
     }
 
     /** Returns how many distinct bad states were reported. */
     public long failures() {
-        return failures;
+        return document.failures;
+    }
+
+    /** Returns when the first expires of the served certificates and the issuers that they need. */
+    public Optional<Instant> chainExpiry() {
+        return Optional.ofNullable(document.chainExpiry);
+    }
+
+    /**
+     * Returns when the first expires of the trusted authorities that are in use: those of the served certificates, and
+     * those of the peers seen since the bundle was registered.
+     */
+    public Optional<Instant> authorityExpiry() {
+        return Optional.ofNullable(document.authorityExpiry);
+    }
+
+    /** Returns when the first of the revocation lists is due to be replaced. */
+    public Optional<Instant> nextListUpdate() {
+        return Optional.ofNullable(document.nextListUpdate);
+    }
+
+    /** Returns why the last good copy is not up to date, if the bundle keeps one and it is not. */
+    public Optional<StorewatchException> lastGoodError() {
+        return Optional.ofNullable(document.lastGoodError);
     }
 
     /** Returns, in alphabetical order, the listeners that the host has named with {@link Notes#setListeners}. */
@@ -86,12 +89,27 @@ public final class Status {
 
     @Override
     public String toString() {
-        return "generation " + generation + (inSync ? ", in sync" : ", out of sync")
-                + (lastError == null ? "" : ": " + lastError.getMessage());
+        return "generation " + generation() + (inSync() ? ", in sync" : ", out of sync")
+                + lastError().map(error -> ": " + error.getMessage()).orElse("");
     }
 
     Optional<Leaf> leaf() {
-        return Optional.ofNullable(leaf);
+        return Optional.ofNullable(document.leaf);
+    }
+
+    /** What the library says. Null stands for none. */
+    static final class Document {
+        long generation;
+        boolean inSync;
+        StorewatchException lastError;
+        Instant lastReload;
+        long successes;
+        long failures;
+        Instant chainExpiry;
+        Instant authorityExpiry;
+        Instant nextListUpdate;
+        StorewatchException lastGoodError;
+        Leaf leaf;
     }
 
     /** The served leaf that expires first. */

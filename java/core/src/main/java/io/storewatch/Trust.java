@@ -9,6 +9,7 @@ import java.security.cert.PKIXBuilderParameters;
 import java.security.cert.TrustAnchor;
 import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -56,11 +57,13 @@ final class Trust {
         private final TlsOptions options;
         private final boolean isDefault;
         private final boolean hasListStore;
+        private final Activity activity;
         private volatile NativeLists lists;
 
-        Factory(String label, TlsOptions options, boolean isDefault, boolean hasListStore) {
+        Factory(String label, TlsOptions options, Activity activity, boolean isDefault, boolean hasListStore) {
             this.label = label;
             this.options = options;
+            this.activity = activity;
             this.isDefault = isDefault;
             this.hasListStore = hasListStore;
         }
@@ -71,7 +74,7 @@ final class Trust {
             }
             KeyStore store = material == null ? null : material.store;
             if (candidate.edition == 0) {
-                return new Trust(material, options.trustManagers(store), isDefault, null, 0);
+                return new Trust(material, reporting(options.trustManagers(store)), isDefault, null, 0);
             }
             if (lists == null) {
                 lists = new NativeLists(candidate.lists);
@@ -82,7 +85,17 @@ final class Trust {
                 usual = withoutJvmRevocation(usual);
             }
             RevocationCheck check = new RevocationCheck(lists, candidate.edition, hasListStore);
-            return new Trust(material, CheckingTrustManager.around(usual, check), isDefault, lists, candidate.edition);
+            TrustManager[] managers = CheckingTrustManager.around(usual, (sent, verifier) -> {
+                check.check(sent, verifier);
+                activity.recordPeer(sent);
+            });
+            return new Trust(material, managers, isDefault, lists, candidate.edition);
+        }
+
+        private TrustManager[] reporting(TrustManager[] usual) {
+            return Arrays.stream(usual).allMatch(Activity::mayWrap)
+                    ? CheckingTrustManager.around(usual, (sent, verifier) -> activity.recordPeer(sent))
+                    : usual;
         }
 
         private void announce(boolean strict) {

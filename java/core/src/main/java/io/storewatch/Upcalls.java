@@ -84,6 +84,12 @@ final class Upcalls {
         }
     }
 
+    static boolean isInsideHandler() {
+        synchronized (RUNNING) {
+            return RUNNING.contains(Thread.currentThread());
+        }
+    }
+
     /** Returns the threads that are inside a handler now. */
     static Collection<Thread> running() {
         synchronized (RUNNING) {

@@ -130,6 +130,10 @@ final class Wire {
             return Instant.ofEpochMilli(number());
         }
 
+        Instant optionalTime() {
+            return flag() ? time() : null;
+        }
+
         byte[] bytes() {
             long length = number();
             if (length == NONE) {

@@ -16,40 +16,51 @@ import javax.net.ssl.SSLSession;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.X509ExtendedKeyManager;
 
-/** Serves a key for the name that the client asks for. Without one, the usual manager chooses. */
-final class ServerNameKeyManager extends X509ExtendedKeyManager {
+/**
+ * Serves a key for the name that the client asks for, and otherwise lets the usual manager choose. It reports the part
+ * in which a key is presented.
+ */
+final class BundleKeyManager extends X509ExtendedKeyManager {
     private final X509ExtendedKeyManager usual;
     private final Map<String, List<String>> aliasesByName = new HashMap<>();
+    private final Activity activity;
 
     /** The library has ranked the aliases for each name that a certificate has, wildcards included. */
-    ServerNameKeyManager(X509ExtendedKeyManager usual, Map<String, List<String>> aliasesByName) {
+    BundleKeyManager(X509ExtendedKeyManager usual, Map<String, List<String>> aliasesByName, Activity activity) {
         this.usual = usual;
+        this.activity = activity;
         aliasesByName.forEach((name, aliases) -> this.aliasesByName.put(name.toLowerCase(Locale.ROOT), aliases));
     }
 
     @Override
     public String chooseEngineServerAlias(String keyType, Principal[] issuers, SSLEngine engine) {
         List<String> matching = matching(engine == null ? null : engine.getHandshakeSession());
-        return matching == null
-                ? usual.chooseEngineServerAlias(keyType, issuers, engine)
-                : first(matching, keyType, issuers);
+        return presented(
+                Usage.SERVER,
+                matching == null
+                        ? usual.chooseEngineServerAlias(keyType, issuers, engine)
+                        : first(matching, keyType, issuers));
     }
 
     @Override
     public String chooseServerAlias(String keyType, Principal[] issuers, Socket socket) {
         List<String> matching =
                 matching(socket instanceof SSLSocket ? ((SSLSocket) socket).getHandshakeSession() : null);
-        return matching == null ? usual.chooseServerAlias(keyType, issuers, socket) : first(matching, keyType, issuers);
+        return presented(
+                Usage.SERVER,
+                matching == null
+                        ? usual.chooseServerAlias(keyType, issuers, socket)
+                        : first(matching, keyType, issuers));
     }
 
     @Override
     public String chooseEngineClientAlias(String[] keyTypes, Principal[] issuers, SSLEngine engine) {
-        return usual.chooseEngineClientAlias(keyTypes, issuers, engine);
+        return presented(Usage.CLIENT, usual.chooseEngineClientAlias(keyTypes, issuers, engine));
     }
 
     @Override
     public String chooseClientAlias(String[] keyTypes, Principal[] issuers, Socket socket) {
-        return usual.chooseClientAlias(keyTypes, issuers, socket);
+        return presented(Usage.CLIENT, usual.chooseClientAlias(keyTypes, issuers, socket));
     }
 
     @Override
@@ -72,8 +83,15 @@ final class ServerNameKeyManager extends X509ExtendedKeyManager {
         return usual.getPrivateKey(alias);
     }
 
+    private String presented(Usage usage, String alias) {
+        if (alias != null) {
+            activity.plays(usage);
+        }
+        return alias;
+    }
+
     private List<String> matching(SSLSession session) {
-        if (!(session instanceof ExtendedSSLSession)) {
+        if (aliasesByName.isEmpty() || !(session instanceof ExtendedSSLSession)) {
             return null;
         }
         for (SNIServerName requested : ((ExtendedSSLSession) session).getRequestedServerNames()) {
