@@ -18,7 +18,9 @@ import javax.management.remote.JMXServiceURL;
 /** One broker's reload over JMX. RMI has no timeout and ignores interrupts, so each call has a daemon thread. */
 final class BrokerCall {
     /** A second copy of storewatch in the JVM has a number after the name. */
-    private static final String RELOADERS = "io.storewatch:type=Reloader,name=\"" + Registry.RELOADER_NAME + "*\"";
+    private static final String RELOADERS = "io.storewatch:type=Reloader,name=\"" + Bundles.RELOADER_NAME + "*\"";
+
+    private static final String NOT_FOLLOWED = "notFollowedReason";
 
     private final String broker;
     /** The first outcome counts, so a failure to hang up does not hide the answer. */
@@ -77,11 +79,13 @@ final class BrokerCall {
         for (ObjectName reloader : server.queryNames(new ObjectName(RELOADERS), null)) {
             for (CompositeData store : (CompositeData[]) server.invoke(reloader, "reload", null, null)) {
                 answers.add(new ReloadAnswer(
-                        broker,
-                        (String) store.get("store"),
-                        (String) store.get("path"),
-                        (String) store.get("errorCode"),
-                        (String) store.get("errorMessage")));
+                                broker,
+                                (String) store.get("store"),
+                                (String) store.get("path"),
+                                (String) store.get("errorCode"),
+                                (String) store.get("errorMessage"))
+                        // An older broker has no such item.
+                        .withNotFollowed(store.containsKey(NOT_FOLLOWED) ? (String) store.get(NOT_FOLLOWED) : null));
             }
         }
         if (answers.isEmpty()) {

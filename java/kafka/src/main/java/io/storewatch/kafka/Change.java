@@ -57,6 +57,12 @@ final class Change {
         return trustChanged;
     }
 
+    /** The chain of each key of a generation. */
+    List<X509Certificate[]> chainsOf(Generation generation) {
+        return (generation.equals(before) ? chainsBefore : chainsAfter)
+                .stream().map(chain -> chain.toArray(new X509Certificate[0])).collect(Collectors.toList());
+    }
+
     private static List<X509Certificate> leaves(List<List<Certificate>> chains) {
         return chains.stream().map(chain -> (X509Certificate) chain.get(0)).collect(Collectors.toList());
     }

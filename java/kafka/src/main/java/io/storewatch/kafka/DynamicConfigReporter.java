@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.metrics.KafkaMetric;
 import org.apache.kafka.common.metrics.MetricsReporter;
 import org.slf4j.Logger;
@@ -17,61 +18,68 @@ import org.slf4j.LoggerFactory;
  */
 public final class DynamicConfigReporter implements MetricsReporter {
     private static final Logger LOG = LoggerFactory.getLogger(DynamicConfigReporter.class);
+    private static final Set<String> KEYS =
+            Set.of(DynamicSettings.WINDOW, DynamicSettings.HANDSHAKE_CHECK, Channel.STRICT_REVOCATION);
 
     private final Map<String, Object> stored = new HashMap<>();
-    private Tuning tuning = Tuning.DEFAULT;
+    private DynamicSettings settings = DynamicSettings.DEFAULT;
     private String node;
 
     @Override
     public synchronized void configure(Map<String, ?> configs) {
-        node = Nodes.ofReporter(configs);
+        node = KafkaInternals.nodeOfReporter(configs);
         reconfigure(configs);
     }
 
     @Override
     public Set<String> reconfigurableConfigs() {
-        return Tuning.KEYS;
+        return KEYS;
     }
 
     @Override
     public synchronized void validateReconfiguration(Map<String, ?> configs) {
-        if (!isValidatingRequest()) {
+        if (!KafkaInternals.isValidatingRequest()) {
             return;
         }
-        for (String key : Tuning.KEYS) {
+        String strict = Channel.STRICT_REVOCATION;
+        if (configs.get(strict) != null && !Objects.equals(configs.get(strict), stored.get(strict))) {
+            // Kafka would store it without a word, and no running listener would hear of it.
+            throw new ConfigException(strict + " is not dynamic. Set it in server.properties, and restart.");
+        }
+        for (String key : DynamicSettings.KEYS) {
             // A bad value that is stored already must not stand in the way of a change to the other key.
             if (!Objects.equals(configs.get(key), stored.get(key))) {
-                tuning.with(key, configs.get(key));
+                settings.with(key, configs.get(key));
             }
         }
     }
 
     @Override
     public synchronized void reconfigure(Map<String, ?> configs) {
-        Tuning.KEYS.forEach(key -> stored.put(key, configs.get(key)));
-        Tuning before = tuning;
-        tuning = before.updatedLeniently(configs);
-        Nodes.setDynamicTuning(node, tuning);
-        Registry.applyWindow();
-        if (!tuning.window().equals(before.window())) {
-            LOG.info("{} is now {}.", Tuning.WINDOW, tuning.window().toMillis());
+        KEYS.forEach(key -> stored.put(key, configs.get(key)));
+        DynamicSettings before = settings;
+        settings = before.updatedLeniently(configs);
+        DynamicSettings.setForNode(node, settings);
+        Bundles.applyWindow();
+        if (!settings.window().equals(before.window())) {
+            LOG.info("{} is now {}.", DynamicSettings.WINDOW, settings.window().toMillis());
         }
-        if (before.handshakeCheck() && !tuning.handshakeCheck()) {
+        if (before.handshakeCheck() && !settings.handshakeCheck()) {
             LOG.warn(
                     "{} is now false: a store that cuts this broker off from the others will be put into service."
                             + " Delete the setting when the emergency is over.",
-                    Tuning.HANDSHAKE_CHECK);
-            Registry.requestReload();
-        } else if (!before.handshakeCheck() && tuning.handshakeCheck()) {
-            LOG.info("{} is true again.", Tuning.HANDSHAKE_CHECK);
+                    DynamicSettings.HANDSHAKE_CHECK);
+            Bundles.requestReload();
+        } else if (!before.handshakeCheck() && settings.handshakeCheck()) {
+            LOG.info("{} is true again.", DynamicSettings.HANDSHAKE_CHECK);
         }
     }
 
     @Override
     public synchronized void close() {
         if (node != null) {
-            Nodes.clearDynamicTuning(node);
-            Registry.applyWindow();
+            DynamicSettings.clearForNode(node);
+            Bundles.applyWindow();
         }
     }
 
@@ -83,15 +91,4 @@ public final class DynamicConfigReporter implements MetricsReporter {
 
     @Override
     public void metricRemoval(KafkaMetric metric) {}
-
-    /**
-     * Kafka validates a request, and validates again when it applies what is stored. A value sent straight to a
-     * controller meets only the second, where a refusal would block all the node's dynamic updates from then on. The
-     * two calls differ in nothing but their caller.
-     */
-    private static boolean isValidatingRequest() {
-        return StackWalker.getInstance()
-                .walk(frames -> frames.noneMatch(frame -> frame.getClassName().endsWith(".DynamicBrokerConfig")
-                        && frame.getMethodName().equals("updateCurrentConfig")));
-    }
 }

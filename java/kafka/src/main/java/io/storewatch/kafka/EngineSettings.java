@@ -1,5 +1,6 @@
 package io.storewatch.kafka;
 
+import io.storewatch.internal.LogText;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,20 @@ final class EngineSettings {
         cipherSuites = strings(configs.get(SslConfigs.SSL_CIPHER_SUITES_CONFIG));
         protocols = strings(configs.get(SslConfigs.SSL_ENABLED_PROTOCOLS_CONFIG));
         clientAuth = clientAuth((String) configs.get(CLIENT_AUTH));
+    }
+
+    private EngineSettings(String[] cipherSuites, String[] protocols, SslClientAuth clientAuth) {
+        this.cipherSuites = cipherSuites;
+        this.protocols = protocols;
+        this.clientAuth = clientAuth;
+    }
+
+    EngineSettings withoutClientAuth() {
+        return new EngineSettings(cipherSuites, protocols, SslClientAuth.NONE);
+    }
+
+    boolean asksForCertificate() {
+        return clientAuth != SslClientAuth.NONE;
     }
 
     SSLEngine asServer(SSLEngine engine) {
@@ -83,7 +98,7 @@ final class EngineSettings {
             LOG.warn(
                     "{}={} is taken as none, as Kafka does. Give required, requested or none.",
                     CLIENT_AUTH,
-                    Text.printable(value));
+                    LogText.escape(value));
             return SslClientAuth.NONE;
         }
         return known;

@@ -1,100 +1,211 @@
 package io.storewatch.kafka;
 
 import io.storewatch.Generation;
-import java.nio.ByteBuffer;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateParsingException;
+import java.security.cert.X509Certificate;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLEngineResult.HandshakeStatus;
-import javax.net.ssl.SSLEngineResult.Status;
-import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.X509TrustManager;
 
 /**
- * Kafka's rule for the inter-broker listener: the old stores and the new complete a handshake, both ways. Brokers are
- * updated one at a time, so the old stores stand for the rest of the cluster.
+ * Kafka's rule for the inter-broker listener, here for the controller's too: the old stores and the new complete a
+ * handshake, both ways. Nodes are updated one at a time, so the old stores stand for the rest of the cluster.
  */
 final class HandshakeCheck {
-    /** A round moves at least one record, and a handshake has about ten. */
-    private static final int MOST_ROUNDS = 200;
+    private static final String SERVER_AUTH = "1.3.6.1.5.5.7.3.1";
+    private static final String CLIENT_AUTH = "1.3.6.1.5.5.7.3.2";
+    private static final String ANY_USAGE = "2.5.29.37.0";
 
-    private HandshakeCheck() {}
+    /** Strictest first. */
+    enum Route {
+        /** Kafka has made sure at start-up that these stores can shake hands with themselves. */
+        SELF_TESTED("inter-broker"),
+        INTER_BROKER("inter-broker"),
+        CONTROLLER("controller"),
+        /** The node is only ever the client, so its key need not be fit for a server. */
+        TO_CONTROLLER("controller");
 
-    static void require(Change change, EngineSettings engines) {
+        private final String label;
+
+        Route(String label) {
+            this.label = label;
+        }
+
+        String label() {
+            return label;
+        }
+    }
+
+    private final Route route;
+    private final EngineSettings engines;
+    private final BundleSettings settings;
+
+    private HandshakeCheck(Route route, EngineSettings engines, BundleSettings settings) {
+        this.route = route;
+        this.engines = engines;
+        this.settings = settings;
+    }
+
+    static Optional<HandshakeCheck> of(BundleUser user) {
+        EngineSettings engines =
+                user.channel().ignoresClientAuth() ? user.engines().withoutClientAuth() : user.engines();
+        return routeOf(user, engines).map(route -> new HandshakeCheck(route, engines, user.settings()));
+    }
+
+    Route route() {
+        return route;
+    }
+
+    EngineSettings engines() {
+        return engines;
+    }
+
+    void require(Change change) {
         if (!change.keysChanged() && !change.trustChanged()) {
             return;
         }
         Generation before = change.before();
         Generation after = change.after();
-        Optional<String> failure = failure(engines, before, after).or(() -> failure(engines, after, before));
+        Optional<String> failure = failure(change, before, after).or(() -> failure(change, after, before));
         if (failure.isEmpty() && change.keysChanged() && change.trustChanged()) {
             // Only then do the two handshakes leave open whether the new trust store takes the new key.
-            failure = failure(engines, after, after);
-        } else if (failure.isPresent() && failure(engines, before, before).isPresent()) {
+            failure = failure(change, after, after);
+        } else if (failure.isPresent() && failure(change, before, before).isPresent()) {
             // What is in service is broken already (expired, say), and must not stand in the way of its repair.
-            failure = change.keysChanged() ? failure(engines, after, after) : Optional.empty();
+            // Unless Kafka has tested them, these stores may also never have been meant to trust themselves.
+            failure = route == Route.SELF_TESTED && change.keysChanged()
+                    ? failure(change, after, after)
+                    : Optional.empty();
         }
         if (failure.isPresent()) {
-            throw new Refusal("it would cut this broker off from the others, since the inter-broker handshake fails ("
-                    + failure.get() + "). Add a new authority to the trust store before its keys, and remove an old one"
-                    + " after its keys. In an emergency, set " + Tuning.HANDSHAKE_CHECK + "=false.");
+            throw new Refusal("it would cut this node off from the others, since the " + route.label()
+                    + " handshake fails: " + explain(change, failure.get()) + " In an emergency, set "
+                    + DynamicSettings.HANDSHAKE_CHECK + "=false.");
         }
     }
 
-    private static Optional<String> failure(EngineSettings engines, Generation client, Generation server) {
+    private static Optional<Route> routeOf(BundleUser user, EngineSettings engines) {
+        if (user.isSelfTested()) {
+            return Optional.of(Route.SELF_TESTED);
+        }
+        switch (user.channel().purpose()) {
+            case INTER_BROKER:
+            case UNKNOWN_LISTENER:
+                return Optional.of(Route.INTER_BROKER);
+            case CONTROLLER:
+                return Optional.of(Route.CONTROLLER);
+            case TO_CONTROLLER:
+                // A broker cannot see whether the controllers ask for its certificate. Either of these suggests it.
+                return engines.asksForCertificate() || user.channel().hasOwnKeys()
+                        ? Optional.of(Route.TO_CONTROLLER)
+                        : Optional.empty();
+            default:
+                return Optional.empty();
+        }
+    }
+
+    private Optional<String> failure(Change change, Generation client, Generation server) {
+        if (route == Route.TO_CONTROLLER) {
+            return rejection(change.chainsOf(client), trustManagers(change, server));
+        }
+        // With no peer named, no host name is checked and no session is resumed.
+        return MemoryHandshake.failure(
+                engines.asClient(context(change, client).createSSLEngine(), null),
+                engines.asServer(context(change, server).createSSLEngine()));
+    }
+
+    private SSLContext context(Change change, Generation generation) {
+        return settings.newContext(generation.keyManagers(), trustManagers(change, generation));
+    }
+
+    /** Nothing may delay a revocation, so the lists count against a new key but never against a new trust store. */
+    private TrustManager[] trustManagers(Change change, Generation generation) {
+        return change.keysChanged() ? generation.trustManagers() : settings.trustManagers(generation.trustStore());
+    }
+
+    /** The side that gives up first often knows least, as in "Empty client certificate chain". */
+    private String explain(Change change, String failure) {
+        Generation before = change.before();
+        Generation after = change.after();
+        if (change.keysChanged()) {
+            for (X509Certificate leaf : change.leavesAfter()) {
+                Optional<String> usage = missingUsage(leaf);
+                if (usage.isPresent()) {
+                    return "the new certificate lacks the extended key usage " + usage.get() + ". Issue it with that.";
+                }
+            }
+            List<X509Certificate[]> chains = change.chainsOf(after);
+            for (Generation peer : List.of(before, after)) {
+                if (rejection(chains, settings.trustManagers(peer.trustStore())).isPresent()) {
+                    return "the trust store does not vouch for the new certificate, from " + issuer(chains)
+                            + ". Put any intermediate beside the key, and add a new authority to the trust store of"
+                            + " every node first.";
+                }
+                Optional<String> revoked = rejection(chains, peer.trustManagers());
+                if (revoked.isPresent()) {
+                    return "the new certificate does not pass the revocation check (" + revoked.get()
+                            + "). Install one that is not revoked, and keep its issuer's list current.";
+                }
+            }
+        }
+        List<X509Certificate[]> served = change.chainsOf(before);
+        if (change.trustChanged()
+                && rejection(served, settings.trustManagers(after.trustStore())).isPresent()) {
+            return "the new trust store drops the authority of the key in service, from " + issuer(served)
+                    + ". Replace the keys of every node before you remove their authority.";
+        }
+        return failure + ". Check that the key suits ssl.cipher.suites and ssl.enabled.protocols.";
+    }
+
+    private Optional<String> missingUsage(X509Certificate leaf) {
+        List<String> usages;
         try {
-            // With no peer named, no host name is checked and no session is resumed.
-            handshake(
-                    new End(engines.asClient(client.sslContext().createSSLEngine(), null)),
-                    new End(engines.asServer(server.sslContext().createSSLEngine())));
+            usages = leaf.getExtendedKeyUsage();
+        } catch (CertificateParsingException e) {
+            throw new Refusal("its key usages cannot be read (" + e.getMessage() + "). Issue the certificate again.");
+        }
+        if (usages == null || usages.contains(ANY_USAGE)) {
             return Optional.empty();
-        } catch (SSLException | RuntimeException e) {
-            // An engine passes on what a trust manager throws unchecked, as for an empty trust store.
-            return Optional.of(String.valueOf(e.getMessage()));
         }
+        if (route != Route.TO_CONTROLLER && !usages.contains(SERVER_AUTH)) {
+            return Optional.of("serverAuth");
+        }
+        return isClient() && !usages.contains(CLIENT_AUTH) ? Optional.of("clientAuth") : Optional.empty();
     }
 
-    private static void handshake(End client, End server) throws SSLException {
-        for (int round = 0; round < MOST_ROUNDS; round++) {
-            client.step(server);
-            server.step(client);
-            // In TLS 1.3 the client is done before the server has looked at its certificate.
-            if (client.isDone() && server.isDone()) {
-                return;
-            }
-        }
-        throw new SSLException("it does not finish");
+    private boolean isClient() {
+        return route == Route.TO_CONTROLLER || engines.asksForCertificate();
     }
 
-    private static final class End {
-        private final SSLEngine engine;
-        private final ByteBuffer sent;
-        private final ByteBuffer plain;
-
-        End(SSLEngine engine) throws SSLException {
-            this.engine = engine;
-            // Room for a record that the peer has yet to read, and for the next.
-            sent = ByteBuffer.allocate(2 * engine.getSession().getPacketBufferSize());
-            plain = ByteBuffer.allocate(2 * engine.getSession().getApplicationBufferSize());
-            engine.beginHandshake();
-        }
-
-        void step(End peer) throws SSLException {
-            Status status = Status.OK;
-            if (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-                status = engine.wrap(ByteBuffer.allocate(0), sent).getStatus();
-            } else if (peer.sent.position() > 0) {
-                status = engine.unwrap(peer.sent.flip(), plain).getStatus();
-                peer.sent.compact();
-            }
-            if (status == Status.CLOSED) {
-                throw new SSLException("one side closed the connection");
-            }
-            for (Runnable task = engine.getDelegatedTask(); task != null; task = engine.getDelegatedTask()) {
-                task.run();
+    /** Why the managers accept none of these chains. */
+    private Optional<String> rejection(List<X509Certificate[]> chains, TrustManager[] managers) {
+        Optional<X509TrustManager> manager = Arrays.stream(managers)
+                .filter(X509TrustManager.class::isInstance)
+                .map(X509TrustManager.class::cast)
+                .findFirst();
+        String reason = null;
+        for (X509Certificate[] chain : chains) {
+            try {
+                if (isClient()) {
+                    manager.orElseThrow()
+                            .checkClientTrusted(chain, chain[0].getPublicKey().getAlgorithm());
+                } else {
+                    // What TLS 1.3 passes, whose cipher suites name no key exchange.
+                    manager.orElseThrow().checkServerTrusted(chain, "UNKNOWN");
+                }
+                return Optional.empty();
+            } catch (CertificateException | RuntimeException e) {
+                reason = String.valueOf(e.getMessage());
             }
         }
+        return Optional.ofNullable(reason);
+    }
 
-        boolean isDone() {
-            return engine.getHandshakeStatus() == HandshakeStatus.NOT_HANDSHAKING;
-        }
+    private static String issuer(List<X509Certificate[]> chains) {
+        return chains.get(0)[0].getIssuerX500Principal().getName();
     }
 }

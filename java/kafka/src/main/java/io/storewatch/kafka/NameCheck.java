@@ -1,5 +1,8 @@
 package io.storewatch.kafka;
 
+import static io.storewatch.kafka.BundleSettings.ALLOW_DN_CHANGES;
+import static io.storewatch.kafka.BundleSettings.ALLOW_SAN_CHANGES;
+
 import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.util.Base64;
@@ -10,15 +13,12 @@ import javax.security.auth.x500.X500Principal;
 
 /** Kafka's rule that a key keeps its subject, which ACLs name, and the host names by which peers reach it. */
 final class NameCheck {
-    static final String ALLOW_DN_CHANGES = "ssl.allow.dn.changes";
-    static final String ALLOW_SAN_CHANGES = "ssl.allow.san.changes";
-
     private static final List<String> KINDS =
             List.of("otherName", "email", "DNS", "x400Address", "dirName", "ediPartyName", "URI", "IP", "RID");
 
     private NameCheck() {}
 
-    static void require(Change change, StoreSettings settings) {
+    static void require(Change change, BundleSettings settings) {
         if (settings.allowsDnChanges() && settings.allowsSanChanges()) {
             return;
         }

@@ -1,5 +1,6 @@
 package io.storewatch.kafka;
 
+import io.storewatch.internal.LogText;
 import java.util.Optional;
 
 /** What a reload found for one store of one broker, or why a broker could not be asked. */
@@ -11,8 +12,15 @@ public final class ReloadAnswer {
     private final String path;
     private final String errorCode;
     private final String errorMessage;
+    private final String notFollowed;
 
     ReloadAnswer(String broker, String store, String path, String errorCode, String errorMessage) {
+        this(broker, store, path, errorCode, errorMessage, null);
+    }
+
+    private ReloadAnswer(
+            String broker, String store, String path, String errorCode, String errorMessage, String notFollowed) {
+        this.notFollowed = notFollowed;
         this.broker = broker;
         this.store = store;
         this.path = path;
@@ -22,6 +30,17 @@ public final class ReloadAnswer {
 
     static ReloadAnswer ofBroker(String broker, String errorCode, String errorMessage) {
         return new ReloadAnswer(broker, null, null, errorCode, errorMessage);
+    }
+
+    /** A store fails for not being followed only if something newer may exist that the reload did not read. */
+    ReloadAnswer withNotFollowed(String reason) {
+        boolean unread = reason != null
+                && succeeded()
+                && !reason.endsWith(StoreSettings.IS_TEXT)
+                && !reason.endsWith(StoreSettings.PASSWORD_REMEDY);
+        return unread
+                ? new ReloadAnswer(broker, store, path, "NOT_FOLLOWED", reason, reason)
+                : new ReloadAnswer(broker, store, path, errorCode, errorMessage, reason);
     }
 
     /** Returns the broker as the options named it. */
@@ -45,9 +64,9 @@ public final class ReloadAnswer {
     }
 
     /**
-     * Returns {@code NONE}, or for a store the name of an {@link io.storewatch.ErrorCode}, or for a broker {@code
-     * UNREACHABLE}, {@code TIMED_OUT}, {@code ACCESS_DENIED}, {@code NOT_INSTALLED} or {@code CALL_FAILED}. It is text
-     * because a newer broker may know more codes.
+     * Returns {@code NONE}, or for a store the name of an {@link io.storewatch.ErrorCode} or {@code NOT_FOLLOWED}, or
+     * for a broker {@code UNREACHABLE}, {@code TIMED_OUT}, {@code ACCESS_DENIED}, {@code NOT_INSTALLED} or {@code
+     * CALL_FAILED}. It is text because a newer broker may know more codes.
      */
     public String errorCode() {
         return errorCode;
@@ -58,15 +77,23 @@ public final class ReloadAnswer {
         return errorMessage;
     }
 
+    /** Returns why the broker does not follow this store or its password, or nothing if it does. */
+    public Optional<String> notFollowed() {
+        return Optional.ofNullable(notFollowed);
+    }
+
     /** Returns one line of broker, store, path, code and message, with tabs between and a dash for what is absent. */
     @Override
     public String toString() {
+        String message = errorMessage.isEmpty()
+                ? notFollowed().map(reason -> "Not followed: " + reason).orElse("-")
+                : errorMessage;
         return String.join(
                 "\t",
-                Text.printable(broker),
-                Text.printable(store().orElse("-")),
-                Text.printable(path().orElse("-")),
-                Text.printable(errorCode),
-                errorMessage.isEmpty() ? "-" : Text.printable(errorMessage));
+                LogText.escape(broker),
+                LogText.escape(store().orElse("-")),
+                LogText.escape(path().orElse("-")),
+                LogText.escape(errorCode),
+                LogText.escape(message));
     }
 }

@@ -1,5 +1,6 @@
 package io.storewatch.kafka;
 
+import io.storewatch.internal.LogText;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.StringReader;
@@ -46,7 +47,7 @@ public final class ReloadCommand {
         try {
             options = parse(arguments.iterator());
         } catch (IllegalArgumentException e) {
-            err.println(Text.printable(e.getMessage()) + "\n\n" + USAGE);
+            err.println(LogText.escape(e.getMessage()) + "\n\n" + USAGE);
             return MISUSED;
         }
         List<ReloadAnswer> answers = SecurityStores.reloadSecurityStores(options);

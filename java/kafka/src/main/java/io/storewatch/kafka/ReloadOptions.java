@@ -1,5 +1,6 @@
 package io.storewatch.kafka;
 
+import io.storewatch.internal.LogText;
 import java.net.MalformedURLException;
 import java.time.Duration;
 import java.util.Collection;
@@ -63,7 +64,7 @@ public final class ReloadOptions {
         return brokers;
     }
 
-    Duration patience() {
+    Duration timeout() {
         return timeout;
     }
 
@@ -87,7 +88,7 @@ public final class ReloadOptions {
             return new JMXServiceURL(plain ? "service:jmx:rmi:///jndi/rmi://" + broker + "/jmxrmi" : broker);
         } catch (MalformedURLException e) {
             throw new IllegalArgumentException(
-                    "\"" + Text.printable(broker) + "\" is no JMX address. Give host:port or a service:jmx: URL.", e);
+                    "\"" + LogText.escape(broker) + "\" is no JMX address. Give host:port or a service:jmx: URL.", e);
         }
     }
 }

@@ -2,10 +2,15 @@ package io.storewatch.kafka;
 
 import io.storewatch.Bundle;
 import io.storewatch.StorewatchException;
+import io.storewatch.internal.LogText;
+import io.storewatch.internal.SharedBundle;
 import java.security.KeyStore;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLEngine;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.SslConfigs;
@@ -21,67 +26,67 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
     private static final Logger LOG = LoggerFactory.getLogger(ReloadingSslEngineFactory.class);
 
     /*
-     * For a config change Kafka asks shouldBeRebuilt and at once, on that thread, builds a trial instance. It drops most
-     * of them without closing them, so a trial holds no watch. Kafka adopts one by closing its predecessor and using it.
+     * For a config change Kafka builds several successors, adopts one and closes none of the others. A successor follows
+     * its files from the moment that it loads them, so no change can slip by before it is adopted. It stops only when
+     * Kafka is known to have dropped it.
      */
-    private static final ThreadLocal<Rebuild> REBUILD = new ThreadLocal<>();
+    private final AtomicReference<ReloadingSslEngineFactory> successor = new AtomicReference<>();
 
     private Map<String, ?> configs;
-    private Member member;
-    private volatile Bundle bundle;
-    private volatile ReloadingSslEngineFactory predecessor;
+    private BundleUser user;
+    private volatile SharedBundle<BundleSettings, BundleUser> shared;
+    private volatile boolean following;
     private volatile boolean closed;
-    private boolean following;
+    private boolean reportedNotFollowing;
 
     @Override
     public synchronized void configure(Map<String, ?> configs) {
-        Rebuild rebuild = REBUILD.get();
-        REBUILD.remove();
-        if (member != null) {
+        Optional<ReloadingSslEngineFactory> predecessor =
+                KafkaInternals.takePredecessor(configs).map(ReloadingSslEngineFactory.class::cast);
+        if (user != null) {
             throw new IllegalStateException("This factory is configured already. Make a new one for other settings.");
         }
         SecurityProviders.install(configs);
         this.configs = new HashMap<>(configs);
-        member = new Member(configs);
         try {
-            bundle = Registry.join(member, null);
+            if (predecessor.isPresent()) {
+                succeed(predecessor.get());
+            } else {
+                Channel channel = new Channel(configs);
+                user = new BundleUser(configs, channel, Bundles.usersOfListener(channel));
+                shared = Bundles.joinAtStart(user);
+                following = true;
+            }
         } catch (StorewatchException e) {
             throw new KafkaException(e.getMessage(), e);
-        }
-        if (rebuild != null && rebuild.configs.equals(configs)) {
-            predecessor = rebuild.predecessor;
-            Registry.leave(member);
-        } else {
-            following = true;
         }
     }
 
     @Override
     public SSLEngine createClientSslEngine(String peerHost, int peerPort, String endpointIdentification) {
-        return member.engines().asClient(newEngine(peerHost, peerPort), endpointIdentification);
+        return user.engines().asClient(newEngine(peerHost, peerPort), endpointIdentification);
     }
 
     @Override
     public SSLEngine createServerSslEngine(String peerHost, int peerPort) {
-        return member.engines().asServer(newEngine(peerHost, peerPort));
+        return user.engines().asServer(newEngine(peerHost, peerPort));
     }
 
     @Override
-    public synchronized boolean shouldBeRebuilt(Map<String, Object> nextConfigs) {
+    public boolean shouldBeRebuilt(Map<String, Object> nextConfigs) {
         if (closed) {
             // Kafka goes on reconfiguring a network thread that it has removed, and would never close a successor.
             return false;
         }
-        follow();
+        dropSuccessor();
+        followAgain();
         if (!nextConfigs.equals(configs)) {
-            REBUILD.set(new Rebuild(this, nextConfigs));
+            KafkaInternals.expectSuccessor(this, nextConfigs);
             return true;
         }
         // This is the metadata thread, under Kafka's config lock: ask for the check, and do not wait for it.
-        if (following) {
-            bundle.requestReload();
-            SamePathNotice.log();
-        }
+        bundle().requestReload();
+        SamePathNotice.log();
         return false;
     }
 
@@ -92,68 +97,79 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
 
     @Override
     public KeyStore keystore() {
-        followIfAdopted();
-        return bundle.current().keyStore();
+        return bundle().current().keyStore();
     }
 
     @Override
     public KeyStore truststore() {
-        followIfAdopted();
-        return bundle.current().trustStore();
+        return bundle().current().trustStore();
     }
 
     /** Stops following the files. Engines can still be made: Kafka closes a factory before it stops using it. */
     @Override
-    public synchronized void close() {
+    public void close() {
         closed = true;
-        predecessor = null;
-        if (following) {
-            following = false;
-            Registry.leave(member);
+        if (KafkaInternals.isClosingChannel()) {
+            dropSuccessor();
         }
+        successor.set(null);
+        stopFollowing();
+    }
+
+    private void succeed(ReloadingSslEngineFactory predecessor) {
+        user = new BundleUser(configs, predecessor.user.channel(), List.of(predecessor.user));
+        shared = Bundles.joinForChange(user, null);
+        following = true;
+        predecessor.successor.set(this);
+        if (KafkaInternals.isTryingSettings()) {
+            stopFollowing();
+        }
+    }
+
+    private Bundle bundle() {
+        return shared.bundle().orElseThrow();
     }
 
     private SSLEngine newEngine(String peerHost, int peerPort) {
-        if ("".equals(peerHost) && peerPort == 0) {
-            // Only for the inter-broker listener does Kafka run a handshake with no peer. Nothing else marks it.
-            member.markInterBroker();
-        } else if (predecessor != null) {
-            follow();
+        if (KafkaInternals.isInterBrokerSelfTest(peerHost, peerPort)) {
+            user.markSelfTested();
+        } else if (!following && !closed) {
+            followAgain();
         }
-        return bundle.current().sslContext().createSSLEngine(peerHost, peerPort);
+        return user.context(bundle().current()).createSSLEngine(peerHost, peerPort);
     }
 
-    private void followIfAdopted() {
-        ReloadingSslEngineFactory replaced = predecessor;
-        if (replaced != null && replaced.closed) {
-            follow();
+    private void dropSuccessor() {
+        ReloadingSslEngineFactory dropped = successor.getAndSet(null);
+        if (dropped != null) {
+            dropped.stopFollowing();
         }
     }
 
-    private synchronized void follow() {
+    private synchronized void stopFollowing() {
+        if (following) {
+            following = false;
+            Bundles.leave(shared, user);
+        }
+    }
+
+    /** For a Kafka that uses a successor which it seemed to have dropped. No release is known to. */
+    private synchronized void followAgain() {
         if (following || closed) {
             return;
         }
-        predecessor = null;
         try {
-            bundle = Registry.join(member, bundle.current());
+            shared = Bundles.joinForChange(user, bundle().current());
             following = true;
         } catch (StorewatchException e) {
-            LOG.error(
-                    "{} changed just as Kafka adopted it, and is not being watched: {} What Kafka checked is in effect."
-                            + " Repair the file, then repeat the config change.",
-                    Text.printable(member.stores().name()),
-                    e.getMessage());
-        }
-    }
-
-    private static final class Rebuild {
-        final ReloadingSslEngineFactory predecessor;
-        final Map<String, Object> configs;
-
-        Rebuild(ReloadingSslEngineFactory predecessor, Map<String, Object> configs) {
-            this.predecessor = predecessor;
-            this.configs = configs;
+            if (!reportedNotFollowing) {
+                reportedNotFollowing = true;
+                LOG.error(
+                        "{} changed before Kafka adopted it: {} What Kafka checked is in effect, and each new"
+                                + " connection tries the file again.",
+                        LogText.escape(shared.name()),
+                        e.getMessage());
+            }
         }
     }
 }

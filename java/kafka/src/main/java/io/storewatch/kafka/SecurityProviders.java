@@ -1,5 +1,6 @@
 package io.storewatch.kafka;
 
+import io.storewatch.internal.LogText;
 import java.security.Security;
 import java.util.Map;
 import org.apache.kafka.common.config.SecurityConfig;
@@ -32,7 +33,7 @@ final class SecurityProviders {
                 LOG.error(
                         "{}: {} and the names after it are ignored. Name a SecurityProviderCreator on the class path.",
                         SecurityConfig.SECURITY_PROVIDERS_CONFIG,
-                        Text.printable(name),
+                        LogText.escape(name),
                         e);
                 return;
             }

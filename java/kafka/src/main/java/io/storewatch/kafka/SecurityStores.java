@@ -16,13 +16,13 @@ public final class SecurityStores {
      */
     public static List<ReloadAnswer> reloadSecurityStores(ReloadOptions options) throws InterruptedException {
         long start = System.nanoTime();
-        long patience = TimeUnit.NANOSECONDS.convert(options.patience());
+        long timeout = TimeUnit.NANOSECONDS.convert(options.timeout());
         List<BrokerCall> calls = new ArrayList<>();
         try {
             options.brokers().forEach((broker, url) -> calls.add(BrokerCall.start(broker, url, options.environment())));
             List<ReloadAnswer> answers = new ArrayList<>();
             for (BrokerCall call : calls) {
-                answers.addAll(call.await(patience - (System.nanoTime() - start)));
+                answers.addAll(call.await(timeout - (System.nanoTime() - start)));
             }
             return List.copyOf(answers);
         } finally {

@@ -138,9 +138,7 @@ class FactoryTest {
         old.close();
 
         assertThat(served(adopted)).isEqualTo(checked.serial());
-        assertThat(logs.errors()).anyMatch(line -> line.contains("repeat the config change"));
-        stores.present(checked);
-        assertThat(adopted.shouldBeRebuilt(configs)).isFalse();
+        awaitRefusal("the subject would change");
         rotate(adopted, authority.issue());
     }
 

@@ -1,0 +1,145 @@
+package io.storewatch.kafka;
+
+import io.storewatch.internal.LogText;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Whom a factory serves: a client, or a node's listener or outgoing channel. Only a channel's first factory can find
+ * this out, and hands it on to its successors.
+ */
+final class Channel {
+    static final String STRICT_REVOCATION = "security.store.revocation.strict.enable";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Channel.class);
+
+    enum Purpose {
+        CLIENT,
+        INTER_BROKER,
+        /** A controller listener, on a node that is a controller. */
+        CONTROLLER,
+        /** The settings of a controller listener, on a node that only dials it. */
+        TO_CONTROLLER,
+        OTHER_LISTENER,
+        UNKNOWN_LISTENER
+    }
+
+    private final String node;
+    private final String listener;
+    private final Purpose purpose;
+    private final boolean ignoresClientAuth;
+    private final boolean hasOwnKeys;
+    private final boolean strictRevocation;
+    private final ConfigProviders providers;
+
+    Channel(Map<String, ?> configs) {
+        node = KafkaInternals.nodeOfFactory(configs);
+        listener = node == null ? null : KafkaInternals.listener(configs).orElse(null);
+        purpose = findPurpose(configs);
+        String prefix = listener == null ? "" : "listener.name." + listener.toLowerCase(Locale.ROOT) + ".";
+        Map<String, ?> originals = KafkaInternals.originals(configs);
+        // Kafka applies ssl.client.auth to a SASL listener only when it has that listener's prefix.
+        ignoresClientAuth = usesSasl(configs) && !originals.containsKey(prefix + "ssl.client.auth");
+        hasOwnKeys = originals.containsKey(prefix + "ssl.keystore.location")
+                || originals.containsKey(prefix + "ssl.keystore.key");
+        strictRevocation = findStrictRevocation(originals, prefix);
+        providers = new ConfigProviders(configs, originals, prefix, node != null);
+    }
+
+    /** Null for a client. */
+    String node() {
+        return node;
+    }
+
+    Optional<String> listener() {
+        return Optional.ofNullable(listener);
+    }
+
+    Purpose purpose() {
+        return purpose;
+    }
+
+    boolean isClient() {
+        return purpose == Purpose.CLIENT;
+    }
+
+    boolean hasListenerOf(Channel other) {
+        return !isClient() && node.equals(other.node) && Objects.equals(listener, other.listener);
+    }
+
+    boolean ignoresClientAuth() {
+        return ignoresClientAuth;
+    }
+
+    /** Whether its key store is set for this listener, and not for the node as a whole. */
+    boolean hasOwnKeys() {
+        return hasOwnKeys;
+    }
+
+    boolean strictRevocation() {
+        return strictRevocation;
+    }
+
+    ConfigProviders providers() {
+        return providers;
+    }
+
+    private Purpose findPurpose(Map<String, ?> configs) {
+        if (listener == null) {
+            return node == null ? Purpose.CLIENT : Purpose.UNKNOWN_LISTENER;
+        }
+        if (names(configs.get("controller.listener.names")).contains(listener)) {
+            return names(configs.get("process.roles")).contains("CONTROLLER")
+                    ? Purpose.CONTROLLER
+                    : Purpose.TO_CONTROLLER;
+        }
+        Object interBroker = configs.get("inter.broker.listener.name");
+        return names(interBroker == null ? configs.get("security.inter.broker.protocol") : interBroker)
+                        .contains(listener)
+                ? Purpose.INTER_BROKER
+                : Purpose.OTHER_LISTENER;
+    }
+
+    private boolean usesSasl(Map<String, ?> configs) {
+        return listener != null
+                && names(configs.get("listener.security.protocol.map")).stream()
+                        .anyMatch(entry -> entry.matches(Pattern.quote(listener) + "\\s*:\\s*SASL_SSL"));
+    }
+
+    private boolean findStrictRevocation(Map<String, ?> originals, String prefix) {
+        if (purpose == Purpose.UNKNOWN_LISTENER) {
+            // It may be any of them, so it must admit nobody that one of them would refuse.
+            return originals.keySet().stream()
+                    .anyMatch(key -> key.endsWith(STRICT_REVOCATION) && isTrue(key, originals.get(key)));
+        }
+        String key = originals.containsKey(prefix + STRICT_REVOCATION) ? prefix + STRICT_REVOCATION : STRICT_REVOCATION;
+        return isTrue(key, originals.get(key));
+    }
+
+    private boolean isTrue(String key, Object value) {
+        try {
+            return Boolean.TRUE.equals(ConfigDef.parseType(key, value, ConfigDef.Type.BOOLEAN));
+        } catch (ConfigException e) {
+            if (isClient()) {
+                throw e;
+            }
+            // A broker's settings may hold a stored dynamic value that nothing validated, and it must still start.
+            LOG.error("{}. It is ignored: correct or delete it.", LogText.escape(e.getMessage()));
+            return false;
+        }
+    }
+
+    /** Some of these settings are text in one release of Kafka and a list in the next. */
+    private static List<String> names(Object setting) {
+        String text = setting == null ? "" : setting.toString().replaceAll("[\\[\\]]", "");
+        return List.of(text.trim().toUpperCase(Locale.ROOT).split("\\s*,\\s*", 0));
+    }
+}

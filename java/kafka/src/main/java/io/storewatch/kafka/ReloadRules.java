@@ -1,0 +1,65 @@
+package io.storewatch.kafka;
+
+import io.storewatch.Generation;
+import io.storewatch.internal.LogText;
+import io.storewatch.internal.SharedBundle;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Holds each reload of a bundle to Kafka's rules for a config change. A reload must suit every user, which keeps a
+ * broker's outgoing channels in step with its inter-broker listener.
+ */
+final class ReloadRules {
+    private static final Logger LOG = LoggerFactory.getLogger(ReloadRules.class);
+
+    private final SharedBundle<BundleSettings, BundleUser> shared;
+    private volatile Generation inService;
+
+    /** The first load is compared with {@code checked}, unless that is null. */
+    ReloadRules(SharedBundle<BundleSettings, BundleUser> shared, Generation checked) {
+        this.shared = shared;
+        inService = checked;
+    }
+
+    void check(Generation candidate) {
+        if (inService == null) {
+            return;
+        }
+        Change change = new Change(inService, candidate);
+        NameCheck.require(change, shared.settings());
+        // Handshakes are slow, so of the checks with the same engines only the strictest runs.
+        Set<EngineSettings> tried = new HashSet<>();
+        shared.users().stream()
+                .filter(user -> user.dynamicSettings().handshakeCheck())
+                .flatMap(user -> HandshakeCheck.of(user).stream())
+                .sorted(Comparator.comparing(HandshakeCheck::route))
+                .forEachOrdered(check -> {
+                    if (tried.add(check.engines())) {
+                        check.require(change);
+                    }
+                });
+    }
+
+    void noteSwap(Generation generation) {
+        inService = generation;
+        if (generation.number() == 1) {
+            return;
+        }
+        shared.users().stream()
+                .filter(user -> !user.dynamicSettings().handshakeCheck())
+                .flatMap(user -> HandshakeCheck.of(user).stream())
+                .map(HandshakeCheck::route)
+                .min(Comparator.naturalOrder())
+                .ifPresent(route -> LOG.warn(
+                        "bundle \"{}\": generation {} went into service without the {} handshake check, since {} is"
+                                + " false.",
+                        LogText.escape(shared.name()),
+                        generation.number(),
+                        route.label(),
+                        DynamicSettings.HANDSHAKE_CHECK));
+    }
+}

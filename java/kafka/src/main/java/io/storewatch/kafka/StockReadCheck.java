@@ -1,0 +1,102 @@
+package io.storewatch.kafka;
+
+import io.storewatch.Bundle;
+import io.storewatch.Generation;
+import io.storewatch.StoreKind;
+import io.storewatch.internal.SharedBundle;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.KeyStoreException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.security.auth.SslEngineFactory;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Has Kafka's own factory load a bundle's stores after each reload, and notes what it cannot read: taking storewatch
+ * out would then stop the broker.
+ */
+final class StockReadCheck {
+    private static final Logger LOG = LoggerFactory.getLogger(StockReadCheck.class);
+    /** Kafka holds several copies of a PEM file on the heap, and revocation lists can make it large. */
+    private static final long LARGEST_FILE = 1 << 20;
+    /** Key derivations are too slow for the reloader's thread. This one ends as soon as it is idle. */
+    private static final Executor WORKER =
+            new ThreadPoolExecutor(0, 1, 1, TimeUnit.MILLISECONDS, new LinkedBlockingQueue<>(), task -> {
+                Thread thread = new Thread(task, "storewatch-stock-read");
+                thread.setDaemon(true);
+                return thread;
+            });
+
+    private final SharedBundle<BundleSettings, BundleUser> shared;
+    private final Bundle bundle;
+    private final AtomicBoolean scheduled = new AtomicBoolean();
+
+    StockReadCheck(SharedBundle<BundleSettings, BundleUser> shared, Bundle bundle) {
+        this.shared = shared;
+        this.bundle = bundle;
+    }
+
+    void schedule(Generation unused) {
+        if (scheduled.compareAndSet(false, true)) {
+            WORKER.execute(this::run);
+        }
+    }
+
+    private void run() {
+        scheduled.set(false);
+        for (StoreSettings store : shared.settings().stores()) {
+            if (shared.users().isEmpty()) {
+                return;
+            }
+            try {
+                bundle.notes().setUnreadableByHost(store.kind(), obstacle(store).orElse(null));
+            } catch (IOException | KeyStoreException | RuntimeException | StackOverflowError e) {
+                // The files are changing, or Kafka's pattern for PEM has used up the stack.
+                LOG.debug("Could not tell whether Kafka can read a store.", e);
+            }
+        }
+    }
+
+    private Optional<String> obstacle(StoreSettings store) throws IOException, KeyStoreException {
+        Optional<String> unknown = store.unknownToKafka();
+        List<Path> files = store.filesOfUsualType();
+        if (unknown.isPresent() || files.isEmpty()) {
+            return unknown;
+        }
+        for (Path file : files) {
+            if (!Files.isRegularFile(file) || Files.size(file) > LARGEST_FILE) {
+                return Optional.empty();
+            }
+        }
+        boolean keys = store.kind() == StoreKind.KEY_STORE;
+        Optional<KeyStore> stock;
+        try {
+            stock = KafkaInternals.loadWithKafka(
+                    store.atRestart(), keys ? SslEngineFactory::keystore : SslEngineFactory::truststore);
+        } catch (KafkaException e) {
+            return Optional.of("Kafka's own factory fails on it (" + rootCause(e) + "). Before you take storewatch out,"
+                    + " set the type PEM for a PEM file, and convert its key to PKCS#8.");
+        }
+        KeyStore ours = bundle.current().trustStore();
+        if (keys || stock.isEmpty() || ours == null || stock.get().size() >= ours.size()) {
+            return Optional.empty();
+        }
+        return Optional.of("Kafka's own factory finds " + stock.get().size() + " of its " + ours.size()
+                + " certificates. Before you take storewatch out, import them with keytool, or give them as PEM with"
+                + " its line ends.");
+    }
+
+    private static Throwable rootCause(Throwable failure) {
+        return failure.getCause() == null ? failure : rootCause(failure.getCause());
+    }
+}
