@@ -60,8 +60,9 @@ final class Material {
             for (int i = 0; i < chain.length; i++) {
                 chain[i] = certificate(factory, key.chain.get(i));
             }
-            store.setKeyEntry(alias, new EncodedKey(key.pkcs8), NO_PASSWORD, chain);
             kinds.putIfAbsent(KeyKind.of(chain[0].getPublicKey(), key.pkcs8), alias);
+            // This wipes the encoding, so it comes last.
+            store.setKeyEntry(alias, new EncodedKey(key.pkcs8), NO_PASSWORD, chain);
         }
         for (Entries.Trusted trusted : entries.trusted) {
             store.setCertificateEntry(unusedAlias(store, trusted.alias), certificate(factory, trusted.der));

@@ -61,7 +61,7 @@ class RenewalTest extends WithReloader {
         Bundle bundle =
                 serving(authority.leaf().keyPair(OddKeys.of("secp256k1")).issue());
 
-        put("keys", authority.leaf().keyPair(OddKeys.of("secp224r1")).issue().pem());
+        put("keys", authority.leaf().keyPair(OddKeys.of("three primes")).issue().pem());
 
         assertThat(refusals(bundle.reload())).isEmpty();
     }
@@ -127,8 +127,8 @@ class RenewalTest extends WithReloader {
 
         put("keys", "junk".getBytes(UTF_8));
         assertThat(refusals(reloader.forceReload())).containsExactly(ErrorCode.MALFORMED);
-        put("keys", authority.leaf().keyPair(OddKeys.of("secp256k1")).issue().pem());
-        assertThat(bundle.reload().get(0).error().orElseThrow()).hasMessageContaining("EC on secp256k1");
+        put("keys", authority.leaf().keyPair(OddKeys.of("three primes")).issue().pem());
+        assertThat(bundle.reload().get(0).error().orElseThrow()).hasMessageContaining("other than two primes");
 
         assertThat(refusals(reloader.forceReload())).isEmpty();
     }
