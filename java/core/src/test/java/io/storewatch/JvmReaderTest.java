@@ -8,11 +8,14 @@ import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.security.KeyStore;
 import java.security.NoSuchAlgorithmException;
 import java.security.Provider;
 import java.security.Security;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -143,6 +146,18 @@ class JvmReaderTest extends WithReloader {
 
         assertThat(bundle.current().keyStore().getType()).isEqualTo("Fileless");
         assertThat(bundle.reload().get(0).notFollowed()).isPresent();
+    }
+
+    @Test
+    void aProvidersStoreIsLoadedAgainWhenItsFileIsTouched() throws Exception {
+        Bundle bundle = reloader.bundle("server")
+                .keyStore(keys(store("BKS", authority.issue())).type("BKS"))
+                .register();
+
+        Files.setLastModifiedTime(
+                folder.resolve("keys"), FileTime.from(Instant.now().minusSeconds(60)));
+
+        await(() -> bundle.current().number() == 2);
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.storewatch.fixtures.ListServer;
 import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.nio.file.Path;
+import java.security.Security;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
@@ -49,6 +50,29 @@ class JvmRevocationTest extends WithReloader {
                         .as("with no list anywhere")
                         .isFalse();
             });
+        }
+    }
+
+    @Test
+    void withOcspTheResponderComesFirstAndTheListsStandInForIt() {
+        Identity victim = authority.issue();
+        Bundle bundle = reloader.bundle("server")
+                .keyStore(keys(authority.issue().pem()))
+                .trustStore(trust(authority))
+                .revocationList(Store.at(put("list", authority.revoke())))
+                .register();
+        assertThat(admits(bundle, victim)).isTrue();
+
+        try (ListServer responder = new ListServer()) {
+            Security.setProperty("ocsp.responderURL", responder.publish(() -> authority.ocspRevoking(victim)));
+            Security.setProperty("ocsp.enable", "true");
+
+            assertThat(admits(bundle, victim)).isFalse();
+            assertThat(admits(bundle, authority.issue()))
+                    .as("of which the responder says nothing")
+                    .isTrue();
+        } finally {
+            Security.setProperty("ocsp.enable", "false");
         }
     }
 

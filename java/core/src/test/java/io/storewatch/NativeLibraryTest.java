@@ -106,7 +106,12 @@ class NativeLibraryTest {
             "mount -t tmpfs -o noexec none \"$0\" && exec \"$@\"",
             noexec.toString()
         };
-        assumeTrue(new ProcessBuilder(mounted).start().waitFor() == 0, "this user may not make a mount namespace");
+        boolean mayMount = new ProcessBuilder(mounted).start().waitFor() == 0;
+        boolean required = !System.getenv().getOrDefault("REQUIRE_TOOLS", "").isEmpty();
+        assumeTrue(mayMount || required, "this user may not make a mount namespace");
+        assertThat(mayMount)
+                .as("REQUIRE_TOOLS is set, and this user may make a mount namespace")
+                .isTrue();
         ChildJvm.Builder child = probe("open").launcher(mounted).options("-Djava.io.tmpdir=" + noexec);
 
         assertRefused(child, noexec + " is mounted noexec. Name a folder");
