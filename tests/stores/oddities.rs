@@ -150,6 +150,13 @@ fn an_unsupported_algorithm_is_refused_by_name() {
 }
 
 #[test]
+fn stray_spaces_after_a_password_do_no_harm() {
+    let (lab, ..) = Lab::with_leaf();
+    let file = lab.write("password", format!("{PASSWORD} \t\r\n"));
+    assert_serves_leaf(bytes(lab.pkcs12("")).password_file(file), "spaces");
+}
+
+#[test]
 fn a_password_that_ends_in_a_line_end_still_opens() {
     let (lab, ..) = Lab::with_leaf();
     let mut export = lab.command(

@@ -149,11 +149,7 @@ fn intermediates(review: &mut Review<'_>) -> Result<(), Refusal> {
         .collect();
 
     for (entry, path) in candidate.keys().iter().zip(paths) {
-        let own = path
-            .certificates()
-            .iter()
-            .take_while(|it| entry.chain().contains(it));
-        let last_sent = own.last().unwrap_or(entry.leaf());
+        let last_sent = last_sent(entry, path);
         let (issuer, is_alone) = (last_sent.issuer_name(), last_sent == entry.leaf());
         let reaches_a_root = path.top().is_self_signed()
             && (path.top() == last_sent || path.top().subject_name() == issuer);
@@ -162,7 +158,7 @@ fn intermediates(review: &mut Review<'_>) -> Result<(), Refusal> {
                 false
             } else if path.is_trusted() {
                 // The trust store has the intermediate, which peers may lack.
-                is_alone && dropped.contains(issuer)
+                is_alone && !sent.is_empty() && path.top() != last_sent
             } else if is_alone {
                 (was_trusted || !sent.is_empty()) && !known_to_peers.contains(issuer)
             } else {
@@ -180,4 +176,16 @@ fn intermediates(review: &mut Review<'_>) -> Result<(), Refusal> {
         }
     }
     Ok(())
+}
+
+/// The highest certificate of the path that the chain has, if only as another edition of it.
+fn last_sent<'a>(entry: &KeyEntry, path: &'a Path) -> &'a Certificate {
+    let is_sent = |needed: &&Certificate| {
+        entry
+            .chain()
+            .iter()
+            .any(|it| it.key_identity() == needed.key_identity())
+    };
+    let sent = path.certificates().iter().take_while(is_sent);
+    sent.last().unwrap_or(path.top())
 }

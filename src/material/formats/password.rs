@@ -50,7 +50,7 @@ impl<'a> Readings<'a> {
         Self { given, file }
     }
 
-    /// The likeliest comes first. Line ends are part of a password only if it fails without them.
+    /// The likeliest comes first. The others keep line ends, or drop spaces at the end.
     fn passwords(&self) -> Vec<Option<Password<'_>>> {
         let Some((file, whole)) = &self.file else {
             return vec![self.given];
@@ -64,7 +64,13 @@ impl<'a> Readings<'a> {
             _ => &whole[..=lines.len()],
         };
         let mut texts = Vec::new();
-        for text in [lines, without_line_end(whole), with_line_end, whole] {
+        for text in [
+            lines,
+            without_line_end(whole),
+            with_line_end,
+            whole,
+            whole.trim_end(),
+        ] {
             if !texts.contains(&text) {
                 texts.push(text);
             }

@@ -167,6 +167,18 @@ fn a_lost_intermediate_is_refused_under_the_strict_rules() {
         assert!(renew(&served, &leaf(&root, |_| ()), strict()).is_ok());
     }
     let served = start(&[(KeyStore, &keys), (TrustStore, &only_root)]);
+    let both =
+        root.pem() + &root.sign(authority_params("team"), team.same_key()).pem() + &next_team.pem();
+    let trusting_both = start(&[(KeyStore, &keys), (TrustStore, &both)]);
+    assert!(
+        renew(
+            &trusting_both,
+            &(leaf(&team, |_| ()) + &team.pem()),
+            strict()
+        )
+        .is_ok()
+    );
+    assert_only_strict_refuses(&trusting_both, &leaf(&next_team, |_| ()), "CN=next");
     let short = leaf(&team, |_| ()) + &team.pem();
     assert_only_strict_refuses(&served, &short, "short of its issuer CN=region");
 }
