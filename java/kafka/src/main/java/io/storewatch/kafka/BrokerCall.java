@@ -23,17 +23,20 @@ final class BrokerCall {
     private static final String NOT_FOLLOWED = "notFollowedReason";
 
     private final String broker;
+    private final String operation;
     /** The first outcome counts, so a failure to hang up does not hide the answer. */
     private final BlockingQueue<List<ReloadAnswer>> outcome = new ArrayBlockingQueue<>(1);
 
     private volatile boolean abandoned;
 
-    private BrokerCall(String broker) {
+    private BrokerCall(String broker, String operation) {
         this.broker = broker;
+        this.operation = operation;
     }
 
-    static BrokerCall start(String broker, JMXServiceURL url, Map<String, Object> environment) {
-        BrokerCall call = new BrokerCall(broker);
+    static BrokerCall start(String broker, JMXServiceURL url, ReloadOptions options) {
+        BrokerCall call = new BrokerCall(broker, options.operation());
+        Map<String, Object> environment = options.environment();
         Thread thread = new Thread(() -> call.run(url, environment), "storewatch-reload-" + broker);
         thread.setDaemon(true);
         thread.start();
@@ -59,7 +62,7 @@ final class BrokerCall {
     private void run(JMXServiceURL url, Map<String, Object> environment) {
         try (JMXConnector connector = JMXConnectorFactory.connect(url, environment)) {
             if (!abandoned) {
-                outcome.offer(reload(connector.getMBeanServerConnection()));
+                outcome.offer(reload(broker, operation, connector.getMBeanServerConnection()));
             }
         } catch (SecurityException e) {
             outcome.offer(failure(
@@ -74,10 +77,11 @@ final class BrokerCall {
         }
     }
 
-    private List<ReloadAnswer> reload(MBeanServerConnection server) throws IOException, JMException {
+    static List<ReloadAnswer> reload(String broker, String operation, MBeanServerConnection server)
+            throws IOException, JMException {
         List<ReloadAnswer> answers = new ArrayList<>();
         for (ObjectName reloader : server.queryNames(new ObjectName(RELOADERS), null)) {
-            for (CompositeData store : (CompositeData[]) server.invoke(reloader, "reload", null, null)) {
+            for (CompositeData store : (CompositeData[]) server.invoke(reloader, operation, null, null)) {
                 answers.add(new ReloadAnswer(
                                 broker,
                                 (String) store.get("store"),
@@ -89,11 +93,12 @@ final class BrokerCall {
             }
         }
         if (answers.isEmpty()) {
-            return failure(
+            return List.of(ReloadAnswer.ofBroker(
+                    broker,
                     "NOT_INSTALLED",
                     "storewatch has no store on this broker. Reload it by AlterConfigs, with the path that it already"
                             + " has: kafka-configs.sh --alter --entity-type brokers --entity-name ID --add-config"
-                            + " listener.name.LISTENER.ssl.keystore.location=PATH (or ssl.truststore.location).");
+                            + " listener.name.LISTENER.ssl.keystore.location=PATH (or ssl.truststore.location)."));
         }
         return answers;
     }

@@ -40,7 +40,7 @@ final class BundleSettings {
     private final SecureRandom random;
     private final boolean allowsDnChanges;
     private final boolean allowsSanChanges;
-    private final boolean strictRevocation;
+    private final StaticSettings options;
     private final List<Object> identity;
 
     BundleSettings(Map<String, ?> configs, Channel channel, Function<String, SecretSetting> secrets) {
@@ -56,7 +56,7 @@ final class BundleSettings {
         random = secureRandom(randomAlgorithm);
         allowsDnChanges = isTrue(configs, ALLOW_DN_CHANGES);
         allowsSanChanges = isTrue(configs, ALLOW_SAN_CHANGES);
-        strictRevocation = channel.strictRevocation();
+        options = channel.staticSettings();
         identity = Arrays.asList(
                 keys,
                 trust,
@@ -67,7 +67,7 @@ final class BundleSettings {
                 randomAlgorithm,
                 allowsDnChanges,
                 allowsSanChanges,
-                strictRevocation,
+                options,
                 // A program may point the JVM at other default roots between two clients.
                 System.getProperty("javax.net.ssl.trustStore"),
                 System.getProperty("javax.net.ssl.trustStoreType"),
@@ -99,7 +99,10 @@ final class BundleSettings {
     Bundle.Builder describe(Bundle.Builder bundle) {
         return bundle.keyStore(keys.store())
                 .trustStore(trust.store())
-                .strictRevocation(strictRevocation)
+                .strict(options.strict())
+                .strictRevocation(options.strictRevocation())
+                // A request that names a bad file must be refused, whatever was once good at that path.
+                .lastGoodDir(KafkaInternals.isValidatingRequest() ? null : options.lastGoodDir())
                 .protocol(protocol)
                 .provider(provider)
                 .keyManagerAlgorithm(keyManagerAlgorithm)

@@ -1,6 +1,7 @@
 package io.storewatch.kafka;
 
 import io.storewatch.Generation;
+import io.storewatch.Usage;
 import java.util.List;
 import java.util.Map;
 import javax.net.ssl.SSLContext;
@@ -39,6 +40,28 @@ final class BundleUser {
 
     EngineSettings engines() {
         return engines;
+    }
+
+    /** The settings of the listener itself. Its outgoing channels are given an ssl.client.auth that it may ignore. */
+    EngineSettings listenerEngines() {
+        return channel.ignoresClientAuth() ? engines.withoutClientAuth() : engines;
+    }
+
+    /** What its certificate is known to be used as, before any handshake has shown it. */
+    List<Usage> usages() {
+        boolean mutual = listenerEngines().asksForCertificate();
+        switch (channel.purpose()) {
+            case INTER_BROKER:
+            case CONTROLLER:
+                return mutual ? List.of(Usage.SERVER, Usage.CLIENT) : List.of(Usage.SERVER);
+            case TO_CONTROLLER:
+                // A broker cannot see whether the controllers ask for its certificate. Either of these suggests it.
+                return mutual || channel.hasOwnKeys() ? List.of(Usage.CLIENT) : List.of();
+            case OTHER_LISTENER:
+                return List.of(Usage.SERVER);
+            default:
+                return List.of();
+        }
     }
 
     DynamicSettings dynamicSettings() {

@@ -20,7 +20,7 @@ final class Bundles {
     /** Where a node or client admits or refuses other peers than it would without storewatch. */
     static final List<String> DIFFERENCES = List.of(
             "Revocation lists in a trust store are enforced.",
-            "A peer whose issuer has no current revocation list is admitted, unless " + Channel.STRICT_REVOCATION
+            "A peer whose issuer has no current revocation list is admitted, unless " + StaticSettings.STRICT_REVOCATION
                     + " is true.",
             "Of several PEM certificates on one line, all are read.",
             "A PKCS12 trust store that marks no certificate as trusted has all of them trusted.",
@@ -85,6 +85,7 @@ final class Bundles {
         SharedBundle<BundleSettings, BundleUser> shared = user.channel().isClient()
                 ? REGISTRY.joinUpToDate(settings, user, settings.name(), loader)
                 : REGISTRY.join(settings, user, settings.name(), loader);
+        user.usages().forEach(shared.bundle().orElseThrow()::plays);
         usersChanged(shared);
         return shared;
     }
@@ -92,6 +93,7 @@ final class Bundles {
     private static Bundle load(
             SharedBundle<BundleSettings, BundleUser> shared, Bundle.Builder builder, Generation checked) {
         ReloadRules rules = new ReloadRules(shared, checked);
+        shared.users().forEach(user -> user.usages().forEach(builder::plays));
         Bundle bundle = shared.settings()
                 .describe(builder)
                 .validate(rules::check)

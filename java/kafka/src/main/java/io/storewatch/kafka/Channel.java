@@ -1,26 +1,17 @@
 package io.storewatch.kafka;
 
-import io.storewatch.internal.LogText;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Whom a factory serves: a client, or a node's listener or outgoing channel. Only a channel's first factory can find
  * this out, and hands it on to its successors.
  */
 final class Channel {
-    static final String STRICT_REVOCATION = "security.store.revocation.strict.enable";
-
-    private static final Logger LOG = LoggerFactory.getLogger(Channel.class);
-
     enum Purpose {
         CLIENT,
         INTER_BROKER,
@@ -37,7 +28,7 @@ final class Channel {
     private final Purpose purpose;
     private final boolean ignoresClientAuth;
     private final boolean hasOwnKeys;
-    private final boolean strictRevocation;
+    private final StaticSettings staticSettings;
     private final ConfigProviders providers;
 
     Channel(Map<String, ?> configs) {
@@ -50,7 +41,7 @@ final class Channel {
         ignoresClientAuth = usesSasl(configs) && !originals.containsKey(prefix + "ssl.client.auth");
         hasOwnKeys = originals.containsKey(prefix + "ssl.keystore.location")
                 || originals.containsKey(prefix + "ssl.keystore.key");
-        strictRevocation = findStrictRevocation(originals, prefix);
+        staticSettings = new StaticSettings(originals, prefix, node != null);
         providers = new ConfigProviders(configs, originals, prefix, node != null);
     }
 
@@ -84,8 +75,8 @@ final class Channel {
         return hasOwnKeys;
     }
 
-    boolean strictRevocation() {
-        return strictRevocation;
+    StaticSettings staticSettings() {
+        return staticSettings;
     }
 
     ConfigProviders providers() {
@@ -112,29 +103,6 @@ final class Channel {
         return listener != null
                 && names(configs.get("listener.security.protocol.map")).stream()
                         .anyMatch(entry -> entry.matches(Pattern.quote(listener) + "\\s*:\\s*SASL_SSL"));
-    }
-
-    private boolean findStrictRevocation(Map<String, ?> originals, String prefix) {
-        if (purpose == Purpose.UNKNOWN_LISTENER) {
-            // It may be any of them, so it must admit nobody that one of them would refuse.
-            return originals.keySet().stream()
-                    .anyMatch(key -> key.endsWith(STRICT_REVOCATION) && isTrue(key, originals.get(key)));
-        }
-        String key = originals.containsKey(prefix + STRICT_REVOCATION) ? prefix + STRICT_REVOCATION : STRICT_REVOCATION;
-        return isTrue(key, originals.get(key));
-    }
-
-    private boolean isTrue(String key, Object value) {
-        try {
-            return Boolean.TRUE.equals(ConfigDef.parseType(key, value, ConfigDef.Type.BOOLEAN));
-        } catch (ConfigException e) {
-            if (isClient()) {
-                throw e;
-            }
-            // A broker's settings may hold a stored dynamic value that nothing validated, and it must still start.
-            LOG.error("{}. It is ignored: correct or delete it.", LogText.escape(e.getMessage()));
-            return false;
-        }
     }
 
     /** Some of these settings are text in one release of Kafka and a list in the next. */

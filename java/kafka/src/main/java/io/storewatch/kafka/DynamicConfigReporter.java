@@ -5,6 +5,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.metrics.KafkaMetric;
 import org.apache.kafka.common.metrics.MetricsReporter;
@@ -18,8 +20,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class DynamicConfigReporter implements MetricsReporter {
     private static final Logger LOG = LoggerFactory.getLogger(DynamicConfigReporter.class);
-    private static final Set<String> KEYS =
-            Set.of(DynamicSettings.WINDOW, DynamicSettings.HANDSHAKE_CHECK, Channel.STRICT_REVOCATION);
+    private static final Set<String> KEYS = Stream.concat(DynamicSettings.KEYS.stream(), StaticSettings.KEYS.stream())
+            .collect(Collectors.toUnmodifiableSet());
 
     private final Map<String, Object> stored = new HashMap<>();
     private DynamicSettings settings = DynamicSettings.DEFAULT;
@@ -41,10 +43,11 @@ public final class DynamicConfigReporter implements MetricsReporter {
         if (!KafkaInternals.isValidatingRequest()) {
             return;
         }
-        String strict = Channel.STRICT_REVOCATION;
-        if (configs.get(strict) != null && !Objects.equals(configs.get(strict), stored.get(strict))) {
-            // Kafka would store it without a word, and no running listener would hear of it.
-            throw new ConfigException(strict + " is not dynamic. Set it in server.properties, and restart.");
+        for (String key : StaticSettings.KEYS) {
+            if (configs.get(key) != null && !Objects.equals(configs.get(key), stored.get(key))) {
+                // Kafka would store it without a word, and no running listener would hear of it.
+                throw new ConfigException(key + " is not dynamic. Set it in server.properties, and restart.");
+            }
         }
         for (String key : DynamicSettings.KEYS) {
             // A bad value that is stored already must not stand in the way of a change to the other key.

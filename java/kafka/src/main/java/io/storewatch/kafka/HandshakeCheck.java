@@ -51,9 +51,7 @@ final class HandshakeCheck {
     }
 
     static Optional<HandshakeCheck> of(BundleUser user) {
-        EngineSettings engines =
-                user.channel().ignoresClientAuth() ? user.engines().withoutClientAuth() : user.engines();
-        return routeOf(user, engines).map(route -> new HandshakeCheck(route, engines, user.settings()));
+        return routeOf(user).map(route -> new HandshakeCheck(route, user.listenerEngines(), user.settings()));
     }
 
     Route route() {
@@ -68,19 +66,7 @@ final class HandshakeCheck {
         if (!change.keysChanged() && !change.trustChanged()) {
             return;
         }
-        Generation before = change.before();
-        Generation after = change.after();
-        Optional<String> failure = failure(change, before, after).or(() -> failure(change, after, before));
-        if (failure.isEmpty() && change.keysChanged() && change.trustChanged()) {
-            // Only then do the two handshakes leave open whether the new trust store takes the new key.
-            failure = failure(change, after, after);
-        } else if (failure.isPresent() && failure(change, before, before).isPresent()) {
-            // What is in service is broken already (expired, say), and must not stand in the way of its repair.
-            // Unless Kafka has tested them, these stores may also never have been meant to trust themselves.
-            failure = route == Route.SELF_TESTED && change.keysChanged()
-                    ? failure(change, after, after)
-                    : Optional.empty();
-        }
+        Optional<String> failure = change.after().isForced() ? failureWhenForced(change) : failure(change);
         if (failure.isPresent()) {
             throw new Refusal("it would cut this node off from the others, since the " + route.label()
                     + " handshake fails: " + explain(change, failure.get()) + " In an emergency, set "
@@ -88,7 +74,7 @@ final class HandshakeCheck {
         }
     }
 
-    private static Optional<Route> routeOf(BundleUser user, EngineSettings engines) {
+    private static Optional<Route> routeOf(BundleUser user) {
         if (user.isSelfTested()) {
             return Optional.of(Route.SELF_TESTED);
         }
@@ -99,13 +85,34 @@ final class HandshakeCheck {
             case CONTROLLER:
                 return Optional.of(Route.CONTROLLER);
             case TO_CONTROLLER:
-                // A broker cannot see whether the controllers ask for its certificate. Either of these suggests it.
-                return engines.asksForCertificate() || user.channel().hasOwnKeys()
-                        ? Optional.of(Route.TO_CONTROLLER)
-                        : Optional.empty();
+                return user.usages().isEmpty() ? Optional.empty() : Optional.of(Route.TO_CONTROLLER);
             default:
                 return Optional.empty();
         }
+    }
+
+    private Optional<String> failure(Change change) {
+        Generation before = change.before();
+        Generation after = change.after();
+        Optional<String> failure = failure(change, before, after).or(() -> failure(change, after, before));
+        if (failure.isEmpty()) {
+            // Only if both changed do the two handshakes leave open whether the new trust store takes the new key.
+            return change.keysChanged() && change.trustChanged() ? failure(change, after, after) : failure;
+        }
+        // Stores that fail already (expired, say) must not stand in the way of their repair. Unless Kafka has tested
+        // them, they may also never have been meant to trust themselves.
+        return failure(change, before, before).isPresent() ? failureWhenForced(change) : failure;
+    }
+
+    /** With nothing to compare them with, the new stores must still pass the test that Kafka runs at start-up. */
+    private Optional<String> failureWhenForced(Change change) {
+        if (route != Route.SELF_TESTED) {
+            return Optional.empty();
+        }
+        Generation before = change.before();
+        return failure(change, change.after(), change.after())
+                .filter(unused ->
+                        change.keysChanged() || failure(change, before, before).isEmpty());
     }
 
     private Optional<String> failure(Change change, Generation client, Generation server) {

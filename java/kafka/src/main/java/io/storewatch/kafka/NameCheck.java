@@ -26,7 +26,8 @@ final class NameCheck {
         List<X509Certificate> after = change.leavesAfter();
         if (before.size() != after.size()) {
             throw new Refusal("the number of keys would change from " + before.size() + " to " + after.size()
-                    + ". Keep the same keys, or restart with " + ALLOW_DN_CHANGES + "=true and " + ALLOW_SAN_CHANGES
+                    + ". Keep the same keys, force a reload, or restart with " + ALLOW_DN_CHANGES + "=true and "
+                    + ALLOW_SAN_CHANGES
                     + "=true.");
         }
         for (int i = 0; i < before.size(); i++) {
@@ -45,7 +46,8 @@ final class NameCheck {
         // Canonical names differ when only the ASN.1 string type does, which a new authority may choose otherwise.
         if (!was.equals(is) && !was.getName().equalsIgnoreCase(is.getName())) {
             throw new Refusal("the subject would change from " + was.getName() + " to " + is.getName()
-                    + ". Issue the certificate to the same subject, or restart with " + ALLOW_DN_CHANGES + "=true.");
+                    + ". Issue the certificate to the same subject, force a reload, or restart with " + ALLOW_DN_CHANGES
+                    + "=true.");
         }
     }
 
@@ -56,7 +58,8 @@ final class NameCheck {
                 .collect(Collectors.toList());
         if (!lost.isEmpty()) {
             throw new Refusal("the new certificate lacks the alternative names " + String.join(", ", lost)
-                    + ". Issue it with every name of the old one, or restart with " + ALLOW_SAN_CHANGES + "=true.");
+                    + ". Issue it with every name of the old one, force a reload, or restart with " + ALLOW_SAN_CHANGES
+                    + "=true.");
         }
     }
 

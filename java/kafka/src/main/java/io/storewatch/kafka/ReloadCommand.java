@@ -24,6 +24,7 @@ public final class ReloadCommand {
             "Usage: kafka-run-class.sh io.storewatch.kafka.ReloadCommand --brokers LIST [OPTION]...",
             "",
             "  --brokers LIST         JMX addresses, with commas between: host:port or service:jmx: URLs",
+            "  --force                also past the rules that compare a store with the one in service",
             "  --timeout-ms N         how long the brokers have to answer (default 30000)",
             "  --registry-tls         for brokers with com.sun.management.jmxremote.registry.ssl=true",
             "  --command-config FILE  properties: username, password and javax.net.ssl.*",
@@ -59,6 +60,7 @@ public final class ReloadCommand {
         List<String> brokers = new ArrayList<>();
         Duration timeout = null;
         boolean registryTls = false;
+        boolean force = false;
         Path config = null;
         while (arguments.hasNext()) {
             String[] option = arguments.next().split("=", 2);
@@ -70,10 +72,10 @@ public final class ReloadCommand {
                     timeout = millis(value(option, arguments));
                     break;
                 case "--registry-tls":
-                    if (option.length > 1) {
-                        throw new IllegalArgumentException("--registry-tls takes no value.");
-                    }
-                    registryTls = true;
+                    registryTls = flag(option);
+                    break;
+                case "--force":
+                    force = flag(option);
                     break;
                 case "--command-config":
                     config = Path.of(value(option, arguments));
@@ -84,7 +86,8 @@ public final class ReloadCommand {
                             option[0].startsWith("--") ? option[0] + " is no option." : "An argument has no option.");
             }
         }
-        ReloadOptions options = new ReloadOptions(brokers).registryTls(registryTls);
+        ReloadOptions options =
+                new ReloadOptions(brokers).registryTls(registryTls).force(force);
         if (timeout != null) {
             options.timeout(timeout);
         }
@@ -92,6 +95,13 @@ public final class ReloadCommand {
             applyConfig(config, options);
         }
         return options;
+    }
+
+    private static boolean flag(String[] option) {
+        if (option.length > 1) {
+            throw new IllegalArgumentException(option[0] + " takes no value.");
+        }
+        return true;
     }
 
     private static String value(String[] option, Iterator<String> arguments) {

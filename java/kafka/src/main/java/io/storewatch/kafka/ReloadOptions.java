@@ -23,6 +23,7 @@ public final class ReloadOptions {
     private Duration timeout = Duration.ofSeconds(30);
     private String[] credentials;
     private boolean registryTls;
+    private boolean force;
 
     /**
      * Names the brokers, each as the {@code host:port} of its JMX agent or as a {@code service:jmx:} URL.
@@ -58,6 +59,19 @@ public final class ReloadOptions {
     public ReloadOptions registryTls(boolean registryTls) {
         this.registryTls = registryTls;
         return this;
+    }
+
+    /**
+     * Puts what is on disk into service past the rules that only compare it with the stores in service, such as Kafka's
+     * on subjects and names. A damaged or expired store is still refused.
+     */
+    public ReloadOptions force(boolean force) {
+        this.force = force;
+        return this;
+    }
+
+    String operation() {
+        return force ? "forceReload" : "reload";
     }
 
     Map<String, JMXServiceURL> brokers() {

@@ -17,20 +17,26 @@ final class ReloadRules {
     private static final Logger LOG = LoggerFactory.getLogger(ReloadRules.class);
 
     private final SharedBundle<BundleSettings, BundleUser> shared;
+    private final Generation checked;
     private volatile Generation inService;
 
     /** The first load is compared with {@code checked}, unless that is null. */
     ReloadRules(SharedBundle<BundleSettings, BundleUser> shared, Generation checked) {
         this.shared = shared;
+        this.checked = checked;
         inService = checked;
     }
 
     void check(Generation candidate) {
-        if (inService == null) {
+        if (candidate.number() == 1 && checked == null) {
+            // It may be a last good copy, which is compared with the disk before any swap is announced.
+            inService = candidate;
             return;
         }
         Change change = new Change(inService, candidate);
-        NameCheck.require(change, shared.settings());
+        if (!candidate.isForced()) {
+            NameCheck.require(change, shared.settings());
+        }
         // Handshakes are slow, so of the checks with the same engines only the strictest runs.
         Set<EngineSettings> tried = new HashSet<>();
         shared.users().stream()

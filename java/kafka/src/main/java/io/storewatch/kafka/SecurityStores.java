@@ -19,7 +19,7 @@ public final class SecurityStores {
         long timeout = TimeUnit.NANOSECONDS.convert(options.timeout());
         List<BrokerCall> calls = new ArrayList<>();
         try {
-            options.brokers().forEach((broker, url) -> calls.add(BrokerCall.start(broker, url, options.environment())));
+            options.brokers().forEach((broker, url) -> calls.add(BrokerCall.start(broker, url, options)));
             List<ReloadAnswer> answers = new ArrayList<>();
             for (BrokerCall call : calls) {
                 answers.addAll(call.await(timeout - (System.nanoTime() - start)));

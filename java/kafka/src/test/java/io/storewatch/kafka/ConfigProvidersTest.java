@@ -13,9 +13,11 @@ import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import io.storewatch.fixtures.kafka.MountedSecret;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.provider.DirectoryConfigProvider;
 import org.apache.kafka.common.config.provider.FileConfigProvider;
@@ -76,6 +78,54 @@ class ConfigProvidersTest {
 
             assertThat(served(later, null, authority)).isEqualTo(renewed.serial());
         }
+    }
+
+    @Test
+    void aBrokerThatHasForgottenItsReferencesFindsThemInItsServerProperties() throws Exception {
+        MountedSecret secret = keyStoreSecret("tls", "", "${dir:%s:password}");
+        // What a broker's settings are like once a dynamic config has been applied.
+        String reference = settings.put("ssl.keystore.password", "first-password");
+        Path file = Files.writeString(folder.resolve("my server.properties"), "ssl.keystore.password=" + reference);
+        String command = System.setProperty("sun.java.command", "kafka.Kafka " + file + " --override node.id=1");
+        SslFactory listener;
+        try {
+            listener = channels.listener("EXTERNAL", settings);
+        } finally {
+            System.setProperty("sun.java.command", command);
+        }
+
+        secret.update(keyStore(renewed, "second"));
+
+        awaitRenewed(listener);
+    }
+
+    @Test
+    void aPasswordInAPropertiesFileSaysThatItIsNotFollowed() throws Exception {
+        MountedSecret secret = keyStoreSecret("tls", "", "${file:%s/jksPassword.txt:jksPassword}");
+
+        assertThat(served(channels.listener("EXTERNAL", settings), null, authority))
+                .isEqualTo(first.serial());
+        requireNotFollowed(secret.file("key.p12"), "ssl.keystore.password is not alone in its file");
+    }
+
+    @Test
+    void theReloadCommandFailsOnlyForAStoreThatMayHaveChangedUnread() throws Exception {
+        keyStoreSecret("pkcs12", "", "${vault:%s:password}");
+        settings.put("ssl.truststore.type", "PEM");
+        settings.put("ssl.truststore.certificates", new String(Stores.pem(authority), UTF_8));
+        channels.client(settings);
+        assertThat(reload())
+                .hasSize(2)
+                .allMatch(answer -> answer.succeeded() && answer.toString().contains("\tNONE\tNot followed: ssl."));
+
+        settings.keySet().removeIf(key -> key.startsWith("ssl."));
+        inlineSecret("vault");
+        channels.client(settings);
+
+        assertThat(reload())
+                .filteredOn(answer -> !answer.succeeded())
+                .extracting(ReloadAnswer::errorCode)
+                .containsExactly("NOT_FOLLOWED", "NOT_FOLLOWED");
     }
 
     @Test
@@ -181,6 +231,10 @@ class ConfigProvidersTest {
                 "ssl.truststore.certificates",
                 reference + "ca.crt}"));
         return secret;
+    }
+
+    private static List<ReloadAnswer> reload() throws Exception {
+        return BrokerCall.reload("local", "reload", ManagementFactory.getPlatformMBeanServer());
     }
 
     private void awaitRenewed(SslFactory listener) {

@@ -77,6 +77,16 @@ class ControllerCheckTest {
         renew(open("controller"), unknown.issue());
     }
 
+    @Test
+    void anOrdinaryListenerMayLoseClientAuthButNotServerAuthEvenBeforeItsFirstClient() {
+        SslFactory listener = channels.listener("EXTERNAL", settings);
+
+        stores.present(authority.leaf().clientOnly().issue());
+        awaitRefusal("serverAuth");
+
+        renew(listener, authority.leaf().serverOnly().issue());
+    }
+
     private SslFactory open(String roles) {
         settings.put("process.roles", roles);
         return channels.listener("CONTROLLER", settings);

@@ -45,6 +45,14 @@ class MonitoringTest {
     }
 
     @Test
+    void aBundlesListenerIsALabel() throws IOException {
+        assertThat(scrape())
+                .filteredOn(line -> line.startsWith("storewatch_bundle_listeners{"))
+                .anyMatch(line -> line.contains(shared.stores(EXTERNAL).keyStore() + "\"")
+                        && line.contains("listeners=\"EXTERNAL\""));
+    }
+
+    @Test
     void aRefusalAndItsRepairShowInTheScrape() throws IOException {
         String bundle = "bundle=\"" + shared.stores(EXTERNAL).keyStore();
         double failures = value(METER + "failure_total", KEYS);

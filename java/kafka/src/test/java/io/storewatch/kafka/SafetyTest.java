@@ -12,6 +12,7 @@ import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Tls;
 import io.storewatch.fixtures.kafka.StoreFiles;
 import java.math.BigInteger;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -112,6 +113,31 @@ class SafetyTest {
         shared.awaitRefusal(INTERNAL, SWITCH);
         shared.stores(INTERNAL).trust(usual, next);
         restoreInternal();
+    }
+
+    @Test
+    void aForcedReloadPassesTheRulesThatOnlyCompareWithTheOld() throws Exception {
+        ReloadOptions forced = new ReloadOptions(List.of(shared.broker.jmxAddress())).force(true);
+        Identity renamed = usual.leaf().subject("CN=other").names("localhost").issue();
+        shared.stores(EXTERNAL).present(renamed);
+        shared.awaitRefusal(EXTERNAL, "force a reload");
+        // The broker could not start on this one, so force does not help it.
+        shared.stores(INTERNAL).present(next.issue());
+
+        List<ReloadAnswer> answers = SecurityStores.reloadSecurityStores(forced);
+
+        assertThat(shared.served(EXTERNAL)).isEqualTo(renamed.serial());
+        assertThat(answers)
+                .filteredOn(answer -> !answer.succeeded())
+                .singleElement()
+                .satisfies(answer -> assertThat(answer.errorMessage()).contains("inter-broker handshake"));
+        assertThat(shared.broker.log()).containsPattern("WARN .*forced");
+
+        shared.renew(INTERNAL);
+        shared.stores(EXTERNAL).present(usual.issue());
+        List<String> command = List.of("--brokers", shared.broker.jmxAddress(), "--force");
+        assertThat(ReloadCommand.run(command, System.out, System.err)).isZero();
+        shared.renew(EXTERNAL);
     }
 
     private void requireRefused(String listener, Identity identity, String... words) throws Exception {

@@ -173,6 +173,24 @@ class SourcesTest {
     }
 
     @Test
+    void strictChecksRefuseALeafWithoutItsIntermediateOnTheirOwnListener() throws Exception {
+        Authority intermediate = authority.intermediate("Intermediate");
+        Identity whole = intermediate.issue();
+        stores.present(whole);
+        settings.put("listener.name.strict.security.store.strict.enable", "true");
+        SslFactory strict = channels.listener("STRICT", settings);
+        SslFactory lax = channels.listener("LAX", settings);
+        Identity renewed = intermediate.issue();
+
+        stores.present(new Identity(renewed.key(), List.of(renewed.certificate())));
+
+        Wait.until(
+                () -> assertThat(attribute(stores.keyStore(), "FailureCount")).isEqualTo(1L));
+        assertThat(served(strict, first, authority)).isEqualTo(whole.serial());
+        Wait.until(() -> assertThat(served(lax, first, intermediate)).isEqualTo(renewed.serial()));
+    }
+
+    @Test
     void aMistypedStrictRevocationStopsAClient() {
         settings.put(STRICT, "yes");
 
