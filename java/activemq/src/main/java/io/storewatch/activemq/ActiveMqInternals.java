@@ -36,6 +36,8 @@ final class ActiveMqInternals {
     private static final String LEASE_LOCKER = "org.apache.activemq.store.jdbc.LeaseDatabaseLocker";
     private static final String JAAS_LOADER = "org.apache.activemq.jaas.PropertiesLoader";
 
+    private static final Pattern TLS_SCHEME = Pattern.compile("\\b(ssl|https|wss)(\\+nio)?://");
+
     // The updater reports only in prose, which may hold passwords. It is matched here and never repeated.
     private static final Pattern UNREAD = Pattern.compile("Failed to (access:|parse:|document parse:|find '?broker)");
     private static final Pattern FAILED = Pattern.compile("(?i)failed to|cannot find|no support|unexpected exception");
@@ -88,6 +90,11 @@ final class ActiveMqInternals {
     static boolean isJettyBean(BeanDefinition definition) {
         String name = definition.getBeanClassName();
         return name != null && name.contains(".jetty.");
+    }
+
+    /** Whether a connector's URI, or any inside it, is of a transport that takes its keys from an {@code sslContext}. */
+    static boolean usesTls(Object uri) {
+        return TLS_SCHEME.matcher(String.valueOf(uri)).find();
     }
 
     static boolean isRuntimePlugin(BrokerPlugin plugin) {

@@ -7,6 +7,7 @@ import static io.storewatch.internal.LogText.escape;
 
 import io.storewatch.Bundle;
 import io.storewatch.Store;
+import io.storewatch.StoreKind;
 import io.storewatch.StorewatchException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyManagementException;
 import java.security.SecureRandom;
 import java.security.Security;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -45,6 +47,12 @@ public final class ReloadingSslContext extends SpringSslContext
     private String keyFile;
     private String keyStorePasswordFile;
     private String trustStorePasswordFile;
+    private List<String> extraTrustStores = List.of();
+    private boolean strict;
+    private boolean strictRevocation;
+    private String lastGoodDir;
+    /** Null in code. */
+    private ApplicationContext spring;
     /** Null unless a {@link Supervisor} runs the broker. */
     private StorePool pool;
     /** The stores in service, which stay so after they are no longer followed. */
@@ -79,6 +87,30 @@ public final class ReloadingSslContext extends SpringSslContext
         this.trustStorePasswordFile = trustStorePasswordFile;
     }
 
+    /**
+     * Trusts these files and folders too. {@code system} stands for the JVM's own authorities. One that needs a password
+     * is opened with that of {@code trustStore}.
+     */
+    public void setExtraTrustStores(String... extraTrustStores) {
+        this.extraTrustStores =
+                Arrays.stream(extraTrustStores).map(String::strip).collect(Collectors.toList());
+    }
+
+    /** Refuses a renewal that loses a name or an intermediate, or whose chain does not hold. Off by default. */
+    public void setStrict(boolean strict) {
+        this.strict = strict;
+    }
+
+    /** Turns away a peer whose issuer has no current revocation list, as ActiveMQ's own does. Off by default. */
+    public void setStrictRevocation(boolean strictRevocation) {
+        this.strictRevocation = strictRevocation;
+    }
+
+    /** Names a folder for copies of the last good files, on which the broker starts if those on disk are refused. */
+    public void setLastGoodDir(String lastGoodDir) {
+        this.lastGoodDir = lastGoodDir;
+    }
+
     /** Has every file read at least this often. The default is five minutes. */
     public void setRefreshWindowMs(long refreshWindowMs) {
         options = options.withRefreshWindowMs(refreshWindowMs);
@@ -91,6 +123,7 @@ public final class ReloadingSslContext extends SpringSslContext
 
     @Override
     public void setApplicationContext(ApplicationContext spring) {
+        this.spring = spring;
         if (spring instanceof SnapshotContext) {
             usePool(((SnapshotContext) spring).stores());
         }
@@ -189,6 +222,11 @@ public final class ReloadingSslContext extends SpringSslContext
                 .distinct();
     }
 
+    /** Returns null if ActiveMQ has loaded the stores. */
+    Bundle bundle() {
+        return stores == null ? null : stores.bundle();
+    }
+
     synchronized void usePool(StorePool pool) {
         this.pool = pool;
     }
@@ -197,6 +235,9 @@ public final class ReloadingSslContext extends SpringSslContext
         brokers.removeIf(BrokerService::isStopped);
         if (brokers.add(broker)) {
             broker.addShutdownHook(this::pauseIfUnused);
+        }
+        if (following) {
+            TlsRoles.of(this, broker).forEach(stores.bundle()::plays);
         }
     }
 
@@ -229,6 +270,9 @@ public final class ReloadingSslContext extends SpringSslContext
         require(
                 getTrustStore() != null || trustStorePasswordFile == null,
                 "trustStorePasswordFile describes a trust store. Set trustStore too.");
+        require(
+                !extraTrustStores.contains("") && !"".equals(lastGoodDir),
+                "extraTrustStores or lastGoodDir has an empty path. Name a file or folder, or remove the property.");
         require(
                 getKeyStorePassword() == null || keyStorePasswordFile == null,
                 "keyStorePassword and keyStorePasswordFile are both set. Remove one.");
@@ -267,12 +311,20 @@ public final class ReloadingSslContext extends SpringSslContext
         if (!hasFallback()) {
             builder.lenientStart();
         }
-        return builder.keyStore(keys())
+        if (spring != null && getKeyStore() != null) {
+            // Before the broker exists, so that the files are judged against a last good copy with the right roles.
+            TlsRoles.ofKeyStore(getKeyStore(), SpringBrokers.beans(spring)).forEach(builder::plays);
+        }
+        Bundle bundle = builder.keyStore(keys())
                 .trustStore(trust())
                 .defaultTrust(false)
-                .revocationList(getCrlPath() == null ? null : store("crlPath", getCrlPath()))
+                .revocationList(getCrlPath() == null ? null : store(getCrlPath()))
+                .strict(strict)
+                .strictRevocation(strictRevocation)
+                .lastGoodDir(lastGoodDir == null ? null : file(lastGoodDir))
                 .protocol(getProtocol())
                 .provider(getProvider())
+                // Named, so that the choice among several keys stays ActiveMQ's.
                 .keyManagerAlgorithm(getKeyStore() == null ? null : getKeyStoreAlgorithm())
                 .trustManagerAlgorithm(getTrustStoreAlgorithm())
                 .secureRandom(
@@ -280,6 +332,22 @@ public final class ReloadingSslContext extends SpringSslContext
                                 ? SecureRandom.getInstance(getSecureRandomAlgorithm())
                                 : getSecureRandom())
                 .register();
+        noteIfReadOnce(bundle, StoreKind.KEY_STORE, "keyStore", getKeyStore());
+        noteIfReadOnce(bundle, StoreKind.TRUST_STORE, "trustStore", getTrustStore());
+        noteIfReadOnce(bundle, StoreKind.REVOCATION_LIST, "crlPath", getCrlPath());
+        for (String extra : extraTrustStores) {
+            noteIfReadOnce(bundle, StoreKind.TRUST_STORE, "extraTrustStores", extra);
+        }
+        return bundle;
+    }
+
+    private static void noteIfReadOnce(Bundle bundle, StoreKind kind, String property, String location)
+            throws IOException {
+        if (location != null && !StoreLocations.canFollow(location)) {
+            String reason =
+                    "The " + property + " of the sslContext is not a file, so it is read once. Name a file to follow.";
+            bundle.notes().setNotFollowed(kind, reason);
+        }
     }
 
     /** Everything that {@link #load} depends on, but for a source of randomness that was given as a bean. */
@@ -298,7 +366,11 @@ public final class ReloadingSslContext extends SpringSslContext
                 getTrustStorePassword(),
                 getTrustStoreAlgorithm(),
                 trustStorePasswordFile,
+                extraTrustStores,
                 getCrlPath(),
+                strict,
+                strictRevocation,
+                lastGoodDir,
                 getProtocol(),
                 getProvider(),
                 getSecureRandomAlgorithm(),
@@ -311,6 +383,10 @@ public final class ReloadingSslContext extends SpringSslContext
                 || keyFile != null
                 || keyStorePasswordFile != null
                 || trustStorePasswordFile != null
+                || !extraTrustStores.isEmpty()
+                || strict
+                || strictRevocation
+                || lastGoodDir != null
                 || !options.equals(ReloaderOptions.UNSET)) {
             throw reason;
         }
@@ -330,7 +406,7 @@ public final class ReloadingSslContext extends SpringSslContext
         if (getKeyStore() == null) {
             return null;
         }
-        Store store = store("keyStore", getKeyStore())
+        Store store = store(getKeyStore())
                 .type(getKeyStoreType())
                 .keyFile(keyFile == null ? null : file(keyFile))
                 .keyPassword(chars(getKeyStoreKeyPassword()))
@@ -339,11 +415,18 @@ public final class ReloadingSslContext extends SpringSslContext
     }
 
     private Store trust() throws IOException {
-        if (getTrustStore() == null) {
-            return null;
+        List<Store> sources = new ArrayList<>();
+        if (getTrustStore() != null) {
+            sources.add(trusted(getTrustStore()).type(getTrustStoreType()));
         }
-        Store store = store("trustStore", getTrustStore()).type(getTrustStoreType());
-        return withPassword(store, getTrustStorePassword(), trustStorePasswordFile);
+        for (String extra : extraTrustStores) {
+            sources.add(extra.equals("system") ? Store.system() : trusted(extra));
+        }
+        return sources.stream().reduce(Store::and).orElse(null);
+    }
+
+    private Store trusted(String location) throws IOException {
+        return withPassword(store(location), getTrustStorePassword(), trustStorePasswordFile);
     }
 
     private static Store withPassword(Store store, String password, String passwordFile) throws IOException {

@@ -73,6 +73,14 @@ final class SnapshotContext extends AbstractRefreshableApplicationContext implem
     }
 
     @Override
+    public void close() {
+        // Spring cannot close a context whose XML did not load.
+        if (hasBeanFactory()) {
+            super.close();
+        }
+    }
+
+    @Override
     public void destroy() {
         close();
     }

@@ -1,7 +1,5 @@
 package io.storewatch.activemq;
 
-import static io.storewatch.activemq.Log.LOG;
-
 import io.storewatch.Store;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,15 +14,17 @@ import org.springframework.core.io.Resource;
 final class StoreLocations {
     private StoreLocations() {}
 
-    static Store store(String property, String location) throws IOException {
+    static boolean canFollow(String location) throws IOException {
         Resource resource = Utils.resourceFromString(location);
-        if (resource.isFile() || isMissingPath(resource)) {
+        return resource.isFile() || isMissingPath(resource);
+    }
+
+    static Store store(String location) throws IOException {
+        if (canFollow(location)) {
             return Store.at(file(location));
         }
-        try (InputStream in = resource.getInputStream()) {
-            Store fixed = Store.of(in.readAllBytes());
-            LOG.warn("The {} of the sslContext is not a file, so it is read once. Name a file to follow.", property);
-            return fixed;
+        try (InputStream in = Utils.resourceFromString(location).getInputStream()) {
+            return Store.of(in.readAllBytes());
         }
     }
 

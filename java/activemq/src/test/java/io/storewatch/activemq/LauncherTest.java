@@ -5,18 +5,22 @@ import static io.storewatch.activemq.LaunchedBroker.XML;
 import static io.storewatch.activemq.Site.AUTHORITY;
 import static io.storewatch.activemq.Site.STORE_PASSWORD;
 import static io.storewatch.activemq.Site.USER_PASSWORD;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Ports;
 import io.storewatch.fixtures.Tls;
 import java.io.IOException;
+import java.io.InputStream;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -49,8 +53,11 @@ class LauncherTest {
 
     @Test
     void aMistakeOnStandbyIsReportedAtOnceAndChangesNothing() throws Exception {
+        int metricsPort = Ports.free();
+        broker.jvmOptions.add("-javaagent:" + Installation.V6_3.exporter() + "=127.0.0.1:" + metricsPort
+                + ":../../monitoring/jmx-exporter.yml");
         broker.demote();
-        assertThat(broker.status("ReadyToPromote")).isEqualTo(true);
+        assertThat(scrape(metricsPort)).containsPattern("storewatch_broker_ready_to_promote\\S* 1");
         String badGroups =
                 StandbyEditsTest.READ_ONLY.replace("<authorizationMap>", "<authorizationMap groupClass=\"Typo\">");
         List<List<String>> mistakes = List.of(
@@ -68,6 +75,7 @@ class LauncherTest {
             awaitReason("NotReadyReason", mistake.get(2));
             broker.await(() -> broker.count(ERROR) > errors);
         }
+        assertThat(scrape(metricsPort)).containsPattern("storewatch_broker_ready_to_promote\\S* 0");
 
         assertThat(broker.promote("alice").admitted()).isTrue();
         assertThat(broker.admits("bob")).isFalse();
@@ -234,8 +242,55 @@ class LauncherTest {
         assertThat(broker.count(LaunchedBroker.BUILT)).isZero();
     }
 
+    @Test
+    void aBrokerThatIsKilledOnABadStoreComesBackOnItsLastGoodCertificate() throws Exception {
+        Path copies = broker.home.resolve("data/last-good");
+        String trustStore = "<property name=\"trustStore\"";
+        broker.edit(
+                XML, trustStore, "<property name=\"lastGoodDir\" value=\"${activemq.data}/last-good\"/>" + trustStore);
+        broker.launch();
+        assertThat(broker.admits("alice")).isTrue();
+        broker.await(() -> {
+            try (Stream<Path> files = Files.list(copies)) {
+                return files.anyMatch(file -> file.toString().endsWith(".bak"));
+            }
+        });
+
+        byte[] cannotServe = AUTHORITY.leaf().clientOnly().issue().pkcs12(STORE_PASSWORD);
+        for (byte[] bad : List.of("junk".getBytes(UTF_8), cannotServe)) {
+            broker.write("broker.p12", bad);
+            broker.close();
+            broker.launch();
+            assertThat(broker.firstLogin("alice").serial()).isEqualTo(broker.identity.serial());
+            awaitReason("NotReadyReason", "broker.p12");
+        }
+        assertThat(Site.filesContaining(copies, STORE_PASSWORD)).isEmpty();
+    }
+
+    @Test
+    void aStandbyNoticesANewFileInAnImportedFolderAndCanBeStopped() throws Exception {
+        Path folder = Files.createDirectory(broker.conf.resolve("conf.d"));
+        Files.move(broker.conf.resolve("jetty.xml"), folder.resolve("jetty.xml"));
+        broker.edit(XML, "\"jetty.xml\"", "\"file:${activemq.conf}/conf.d/*.xml\"");
+        broker.demote();
+        broker.write("conf.d/more.xml", "<beans");
+        awaitReason("NotReadyReason", "more.xml");
+        broker.rebuiltAfter(b -> b.write("conf.d/more.xml", Files.readString(b.conf.resolve("users.xml"))));
+        assertThat(broker.status("NotReadyReason")).isNull();
+
+        broker.invoke("stop");
+        assertThat(broker.jvm().awaitExit()).isZero();
+    }
+
     private void awaitReason(String attribute, String text) {
         broker.await(() -> broker.status(attribute) instanceof String reason && reason.contains(text));
+    }
+
+    private static String scrape(int port) throws IOException {
+        try (InputStream in =
+                URI.create("http://127.0.0.1:" + port + "/metrics").toURL().openStream()) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
     }
 
     private BigInteger consoleSerial() throws IOException {

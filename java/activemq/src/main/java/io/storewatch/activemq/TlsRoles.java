@@ -1,0 +1,96 @@
+package io.storewatch.activemq;
+
+import static io.storewatch.activemq.ActiveMqInternals.usesTls;
+
+import io.storewatch.Usage;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.SslContext;
+import org.apache.activemq.network.DiscoveryNetworkConnector;
+import org.apache.activemq.network.NetworkConnector;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanDefinitionHolder;
+import org.springframework.beans.factory.config.BeanReference;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.TypedStringValue;
+
+/**
+ * Whether a broker shows a certificate as a server, as a client or as both. A standby has had no handshake to learn
+ * that from, and must refuse the same renewals as its primary.
+ */
+final class TlsRoles {
+    private final ConfigurableListableBeanFactory beans;
+
+    private TlsRoles(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+    }
+
+    static Set<Usage> of(SslContext context, BrokerService broker) {
+        Set<Usage> roles = EnumSet.noneOf(Usage.class);
+        if (context.equals(broker.getSslContext())
+                && broker.getTransportConnectors().stream().anyMatch(connector -> usesTls(connector.getUri()))) {
+            roles.add(Usage.SERVER);
+        }
+        for (NetworkConnector connector : broker.getNetworkConnectors()) {
+            SslContext own = connector.getSslContext();
+            if (context.equals(own == null ? broker.getSslContext() : own)
+                    && connector instanceof DiscoveryNetworkConnector
+                    && usesTls(((DiscoveryNetworkConnector) connector).getUri())) {
+                roles.add(Usage.CLIENT);
+            }
+        }
+        return roles;
+    }
+
+    /** The same from the definitions of the brokers, for any context that has this key store. */
+    static Set<Usage> ofKeyStore(String keyStore, ConfigurableListableBeanFactory beans) {
+        TlsRoles definitions = new TlsRoles(beans);
+        Set<Usage> roles = EnumSet.noneOf(Usage.class);
+        for (String name : beans.getBeanNamesForType(BrokerService.class, true, false)) {
+            if (beans.containsBeanDefinition(name)) {
+                definitions.addRoles(keyStore, beans.getMergedBeanDefinition(name), roles);
+            }
+        }
+        return roles;
+    }
+
+    private void addRoles(String keyStore, BeanDefinition broker, Set<Usage> roles) {
+        Object shared = property(broker, "sslContext");
+        if (keyStore.equals(property(shared, "keyStore"))
+                && withTls(broker, "transportConnectors").findAny().isPresent()) {
+            roles.add(Usage.SERVER);
+        }
+        if (withTls(broker, "networkConnectors")
+                .map(connector -> property(connector, "sslContext"))
+                .anyMatch(own -> keyStore.equals(property(own == null ? shared : own, "keyStore")))) {
+            roles.add(Usage.CLIENT);
+        }
+    }
+
+    private Stream<Object> withTls(BeanDefinition broker, String listName) {
+        Object value = property(broker, listName);
+        Stream<?> connectors =
+                value instanceof Collection ? ((Collection<?>) value).stream() : Stream.ofNullable(value);
+        return connectors.map(this::unwrap).filter(connector -> usesTls(property(connector, "uri")));
+    }
+
+    private Object property(Object definition, String name) {
+        return definition instanceof BeanDefinition
+                ? unwrap(((BeanDefinition) definition).getPropertyValues().get(name))
+                : null;
+    }
+
+    private Object unwrap(Object value) {
+        if (value instanceof BeanDefinitionHolder) {
+            return ((BeanDefinitionHolder) value).getBeanDefinition();
+        }
+        if (value instanceof BeanReference) {
+            String name = ((BeanReference) value).getBeanName();
+            return beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
+        }
+        return value instanceof TypedStringValue ? ((TypedStringValue) value).getValue() : value;
+    }
+}
