@@ -112,7 +112,7 @@ error_codes! {
     NotFound = 100 "NOT_FOUND",
     /// The process may not read the file.
     PermissionDenied = 101 "PERMISSION_DENIED",
-    /// The path leads to a folder, pipe, socket or device.
+    /// The path leads to a pipe, socket or device, or to a folder where a file is needed.
     NotARegularFile = 102 "NOT_A_REGULAR_FILE",
     /// Reading failed for another reason.
     ReadFailed = 103 "READ_FAILED",

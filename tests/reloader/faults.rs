@@ -221,11 +221,13 @@ fn a_mount_that_hangs_at_any_request_holds_up_no_other_bundle() {
                         mount.answer();
                     }
                 }
-                // Each rotation needs a new watch.
-                for _ in 0..2 {
+                // Only a folder reports a link swap, and each of these needs new watches.
+                for turn in 0..2 {
                     let identity = stage.ca.issue();
-                    replace(&path, identity.pem());
+                    let target = stage.put(&format!("{answers}-{turn}/store"), identity.pem());
+                    relink(&path, target);
                     await_served(&healthy, &identity);
+                    assert!(stage.reloader.events_working());
                 }
                 true
             })

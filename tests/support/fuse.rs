@@ -61,7 +61,7 @@ impl Mount {
                 let child = (node + 1).to_ne_bytes().to_vec();
                 (0, [child, vec![0; 32], folder(node + 1)].concat())
             }
-            _ => (-Errno::IO.raw_os_error(), Vec::new()),
+            _ => (-Errno::NOSYS.raw_os_error(), Vec::new()),
         };
         let header = words(&[16 + body.len() as u32, error as u32]);
         let reply = [&header, &request[8..16], &body].concat();
