@@ -82,7 +82,7 @@ mod text;
 pub mod tls;
 
 pub use api::bundle::{Bundle, BundleBuilder};
-pub use api::check::check;
+pub use api::check::{Check, check};
 pub use api::driver::Driver;
 pub use api::file::{FileBuilder, WatchedFile};
 pub use api::reloader::{Reloader, ReloaderBuilder};

@@ -10,7 +10,7 @@ use super::source::{Part, StoreSource};
 use crate::engine::settling::Sighting;
 use crate::material::digest::Digest;
 use crate::material::formats::{self, Source, StoreKind};
-use crate::sys::disk::{self, FileContent, Inode};
+use crate::sys::disk::{FileContent, Inode};
 use crate::sys::folder;
 use crate::{Error, ErrorCode, Result};
 
@@ -37,8 +37,14 @@ struct Member {
 }
 
 impl PathReading {
-    pub fn take(kind: StoreKind, source: &StoreSource, part: Part, path: &Path) -> Self {
-        let mut content = disk::read(path);
+    /// `content` is what came of reading the path as a file.
+    pub fn take(
+        kind: StoreKind,
+        source: &StoreSource,
+        part: Part,
+        path: &Path,
+        mut content: Result<FileContent>,
+    ) -> Self {
         let mut members = None;
         let may_be_folder = part == Part::Store && kind != StoreKind::File;
         if may_be_folder && content.is_err() && path.is_dir() {

@@ -1,10 +1,13 @@
 //! The bytes of one store at one moment. What is checked and served comes from here alone.
 
+use std::path::Path;
+
 use super::reading::PathReading;
 use super::source::{HostReader, Origin, Part, Secret, StoreSource};
 use crate::engine::settling::Sighting;
 use crate::material::digest::Digest;
 use crate::material::formats::{self, Contents, Input, Password, Source, StoreKind, Stored};
+use crate::sys::disk::{self, FileContent};
 use crate::{Error, ErrorCode, Result, guard};
 
 /// One read of each path of a store, for each of its sources in turn.
@@ -24,12 +27,22 @@ pub(super) struct SavedFile<'a> {
 
 impl Snapshot {
     pub fn take(kind: StoreKind, store: &StoreSource) -> Self {
-        let read = |source: &StoreSource| {
+        Self::take_with(kind, store, &mut disk::read)
+    }
+
+    /// `read` gets each path that the store names.
+    pub fn take_with(
+        kind: StoreKind,
+        store: &StoreSource,
+        read: &mut dyn FnMut(&Path) -> Result<FileContent>,
+    ) -> Self {
+        let take = |source: &StoreSource| {
             let paths = source.own_files();
-            let readings = paths.map(|(part, path)| PathReading::take(kind, source, part, path));
+            let readings =
+                paths.map(|(part, path)| PathReading::take(kind, source, part, path, read(path)));
             readings.collect()
         };
-        let sources = store.sources().map(read).collect();
+        let sources = store.sources().map(take).collect();
         Self { kind, sources }
     }
 
@@ -86,6 +99,11 @@ impl Snapshot {
     /// Parses these bytes with the core's readers.
     pub fn parse(&self, store: &StoreSource) -> Result<Contents> {
         self.parse_sources(store, |_, _| None)
+    }
+
+    /// Parses the certificates of a key store whose keys are elsewhere.
+    pub fn parse_without_keys(&self, store: &StoreSource) -> Result<Contents> {
+        self.parse_sources(store, |_, input| Some(formats::read_without_keys(input)))
     }
 
     /// Parses them with the host's reader. Of several sources, it gets those that need it.

@@ -2,6 +2,7 @@
 
 pub(crate) mod disk;
 pub(crate) mod folder;
+pub(crate) mod pipes;
 pub(crate) mod private_file;
 pub(crate) mod roots;
 pub(crate) mod thread;

@@ -6,6 +6,7 @@ mod asn1;
 mod checks;
 mod cli;
 mod folders;
+mod gate;
 mod jvm;
 mod lab;
 mod limits;

@@ -11,14 +11,14 @@ use std::process::ExitCode;
 
 use storewatch::Error;
 
-use crate::options::{Command, Options};
+use crate::options::{CheckOptions, Command};
 
 const REFUSED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
     let (as_json, outcome) = match options::parse() {
-        Command::Check(options) => (options.json, check(&options)),
+        Command::Check(options) => (options.shared.json, check(&options)),
         Command::Watch(options) => (options.json, watch::run(&options)),
     };
     let (status, written) = match outcome {
@@ -36,14 +36,10 @@ fn main() -> ExitCode {
 }
 
 /// Gives the verdict on the stores and, when they were accepted, how printing went.
-fn check(options: &Options) -> storewatch::Result<io::Result<()>> {
-    let generation = storewatch::check(
-        options.key_store(),
-        options.trust_store(),
-        options.revocation_list(),
-    )?;
+fn check(options: &CheckOptions) -> storewatch::Result<io::Result<()>> {
+    let generation = options.check().run()?;
     let mut out = io::BufWriter::new(io::stdout().lock());
-    let written = if options.json {
+    let written = if options.shared.json {
         json::write(&mut out, &json::accepted(&generation))
     } else {
         table::write(&mut out, &generation)

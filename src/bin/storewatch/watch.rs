@@ -22,7 +22,8 @@ pub fn run(options: &Options) -> storewatch::Result<io::Result<()>> {
     let reloader = Reloader::builder().logger(move |level, line| {
         let _ = logs.send(Event::Log(level, line.to_owned()));
     });
-    let bundle = reloader.build()?.bundle("watch");
+    let bundle = reloader.build()?.bundle("watch").strict(options.strict);
+    let bundle = bundle.strict_revocation(options.strict_revocation);
     let bundle = (options.key_store().into_iter()).fold(bundle, BundleBuilder::key_store);
     let bundle = (options.trust_store().into_iter()).fold(bundle, BundleBuilder::trust_store);
     let bundle =
