@@ -17,6 +17,8 @@ pub(crate) struct Rules {
     /// The sides of TLS that the bundle is known to be used for.
     pub plays: Usages,
     pub required: Requirements,
+    /// No TLS stack will try the keys, so the checks warn of what a JVM would make of them.
+    pub stands_in_for_host: bool,
 }
 
 #[expect(
@@ -34,6 +36,7 @@ impl Rules {
             forced: false,
             strict: false,
             plays: Usages::NONE,
+            stands_in_for_host: false,
             required: Requirements {
                 names: Vec::new(),
                 usages: Usages::NONE,

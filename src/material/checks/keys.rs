@@ -7,6 +7,7 @@ use super::review::{Change, Refusal, Review};
 use crate::error::{Error, ErrorCode};
 use crate::material::formats::{Certificate, KeyEntry, Name, Pairing, StoreKind};
 use crate::material::group::{Groups, group};
+use crate::material::rules::Occasion;
 use crate::material::stores::Stores;
 use crate::text::one_line;
 
@@ -34,8 +35,12 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
         dates(review, entry.leaf(), served.is_some())?;
         issuers(review, entry, &known);
         curves(review, entry);
+        kind_of_key(review, entry);
         let has_same_chain = served.is_some_and(|old| old.chain() == entry.chain());
         chains::check(review, entry, path, has_same_chain)?;
+    }
+    if review.change.rules.stands_in_for_host {
+        review.warnings.extend(incomplete_chains(candidate));
     }
     Ok(())
 }
@@ -126,4 +131,32 @@ fn curves(review: &mut Review<'_>, entry: &KeyEntry) {
             certificate.title()
         ));
     }
+}
+
+/// In a reload, the rules on renewals and the TLS stack itself judge this.
+fn kind_of_key(review: &mut Review<'_>, entry: &KeyEntry) {
+    let (rules, leaf) = (review.change.rules, entry.leaf());
+    let is_judged = rules.occasion == Occasion::Reload && !rules.stands_in_for_host;
+    if let Some(key) = leaf
+        .unusual_key()
+        .filter(|_| !is_judged && !leaf.has_explicit_curve())
+    {
+        review.warn(unusable(leaf, &key));
+    }
+    if rules.stands_in_for_host && entry.has_several_primes() {
+        review.warn(format_args!(
+            "the RSA key of certificate {} has more than two primes, which a JVM and rustls \
+             cannot use. Have it issued for an ordinary key.",
+            leaf.title()
+        ));
+    }
+}
+
+/// `key` describes the leaf's key.
+pub(super) fn unusable(leaf: &Certificate, key: &str) -> String {
+    format!(
+        "certificate {} has {key}, with which ordinary clients cannot shake hands. \
+         Use RSA of 2048 bits or more, P-256 or P-384.",
+        leaf.title()
+    )
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::keys::unusable;
 use super::review::{Change, Refusal, Review, unsafe_renewal};
 use crate::material::formats::{Certificate, KeyEntry, listing};
 use crate::material::path::Path;
@@ -45,12 +46,7 @@ fn keys(review: &mut Review<'_>) -> Result<(), Refusal> {
     }
     for leaf in leaves(candidate.keys()) {
         if let Some(key) = leaf.unusual_key() {
-            let message = format!(
-                "certificate {} has {key}, with which ordinary clients cannot shake hands. \
-                 Use RSA of 2048 bits or more, P-256 or P-384.",
-                leaf.title()
-            );
-            object(review, true, message)?;
+            object(review, true, unusable(leaf, &key))?;
         }
     }
     Ok(())

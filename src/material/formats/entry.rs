@@ -67,6 +67,12 @@ impl KeyEntry {
         &self.chain[0]
     }
 
+    pub(crate) fn has_several_primes(&self) -> bool {
+        self.key
+            .as_ref()
+            .is_some_and(|key| key.has_several_primes())
+    }
+
     pub(crate) fn pairing(&self) -> Pairing {
         let public = self.leaf().public_key();
         let Some(key) = &self.key else {

@@ -111,6 +111,19 @@ impl PrivateKey {
         })
     }
 
+    /// Whether it is an RSA key with more than two primes, which its version tells.
+    pub fn has_several_primes(&self) -> bool {
+        let version = || {
+            let key = ber::parse(&self.pkcs8)?
+                .sequence()?
+                .find(|it| it.tag == OCTET_STRING);
+            key.map_or(Ok(0), |key| {
+                ber::parse(&key.octets()?)?.sequence()?.unsigned()
+            })
+        };
+        self.algorithm == RSA && version() == Ok(1)
+    }
+
     /// Takes the key as it is, and leaves it to the host to use or refuse.
     pub fn unchecked(der: &[u8]) -> Result<Self> {
         let pkcs8 = to_pkcs8(ber::parse(der)?)?;

@@ -9,4 +9,4 @@ mod succession;
 pub(super) use self::anchors::Anchors;
 pub(crate) use self::decision::{Required, Revocations};
 pub(super) use self::in_force::{InForce, Standing};
-pub(crate) use self::rejection::{Reason, Rejection};
+pub(crate) use self::rejection::Reason;

@@ -85,8 +85,37 @@ fn a_key_that_clients_refuse_cannot_replace_one_that_they_take() {
             String::from_utf8(pair).unwrap()
         };
         assert_unsafe(renew(&served, &make(), Rules::Reload), words);
+        assert_warns(Ok(start(&[(KeyStore, &make())])), words);
         assert!(renew(&start(&[(KeyStore, &make())]), &make(), strict()).is_ok());
     }
+}
+
+#[test]
+fn a_check_without_a_host_warns_of_what_a_jvm_would_not_serve() {
+    let pair = |key: &str| {
+        let pair = openssl(&format!(
+            "req -x509 -newkey {key} -nodes -keyout - -subj /CN=leaf"
+        ));
+        String::from_utf8(pair).unwrap()
+    };
+    let middle = Identity::authority("root").issue_authority("middle");
+    let check = |keys: &str| {
+        let rules = Rules {
+            stands_in_for_host: true,
+            ..Rules::Reload
+        };
+        renew(&start(&[(TrustStore, &middle.pem())]), keys, rules)
+    };
+    assert_warns(
+        check(&pair("ec -pkeyopt ec_paramgen_curve:secp256k1")),
+        "secp256k1",
+    );
+    assert_warns(
+        check(&pair("rsa:1024 -pkeyopt rsa_keygen_primes:3")),
+        "two primes",
+    );
+    assert_warns(check(&leaf(&middle, |_| ())), "without its intermediate");
+    assert_eq!(check(&pair("rsa:1024")).unwrap().warnings(), [""; 0]);
 }
 
 #[test]
