@@ -116,3 +116,60 @@ tests:
             exp_annotations:
               summary: The primary b on ill-primary would not come up again on what is on disk
               description: The password is wrong.
+
+  - interval: 1m
+    input_series:
+      - series: storewatch_bundle_expiry_seconds{instance="well",bundle="key.p12"}
+        values: 7000000-60x30
+      - series: storewatch_bundle_expiry_seconds{instance="ill",bundle="key.p12"}
+        values: 7000000-60x30
+      - series: storewatch_bundle_chain_expiry_seconds{instance="well",bundle="key.p12"}
+        values: 700000-60x30
+      - series: storewatch_bundle_chain_expiry_seconds{instance="ill",bundle="key.p12"}
+        values: 600000-60x30
+      - series: storewatch_bundle_authority_expiry_seconds{instance="well",bundle="key.p12"}
+        values: 2600000-60x30
+      - series: storewatch_bundle_authority_expiry_seconds{instance="ill",bundle="key.p12"}
+        values: 2500000-60x30
+      - series: storewatch_bundle_list_next_update_seconds{instance="well",bundle="key.p12"}
+        values: 7200-60x30
+      - series: storewatch_bundle_list_next_update_seconds{instance="ill",bundle="key.p12"}
+        values: 3600-60x30
+      - series: storewatch_bundle_last_good_working{instance="well",bundle="key.p12"}
+        values: 1+0x29 0
+      - series: storewatch_bundle_last_good_working{instance="ill",bundle="key.p12"}
+        values: 0+0x30
+      # An expiring leaf has its own alert.
+      - series: storewatch_bundle_expiry_seconds{instance="leaf",bundle="key.p12"}
+        values: 600000-60x30
+      - series: storewatch_bundle_chain_expiry_seconds{instance="leaf",bundle="key.p12"}
+        values: 600000-60x30
+    alert_rule_test:
+      - alertname: ChainExpiresSoon
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, bundle: key.p12}
+            exp_annotations:
+              summary: ill serves an issuer with less than a week left from key.p12
+              description: Replace the key store with one that has a renewed chain.
+      - alertname: AuthorityExpiresSoon
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, bundle: key.p12}
+            exp_annotations:
+              summary: ill relies on an authority with less than 30 days left in key.p12
+              description: Add its successor to the trust store, and renew the certificates that it issued.
+      - alertname: RevocationListLapsesSoon
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, bundle: key.p12}
+            exp_annotations:
+              summary: ill has a revocation list with less than an hour left in key.p12
+              description: Fetch the newest list. Strict revocation turns away the peers of an issuer whose list has lapsed.
+      - alertname: LastGoodCopyFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, bundle: key.p12}
+            exp_annotations:
+              summary: ill cannot keep a last good copy of key.p12
+              description: LastGoodError and the log have the cause. A restart on a bad file would fail, or serve an older copy.

@@ -29,6 +29,43 @@ groups:
           summary: '{{ $labels.instance }} serves a certificate with less than a week left from {{ $labels.bundle }}'
           description: Replace the key store with a renewed one.
 
+      - alert: ChainExpiresSoon
+        expr: storewatch_bundle_chain_expiry_seconds < 7 * 24 * 3600 unless storewatch_bundle_expiry_seconds < 7 * 24 * 3600
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} serves an issuer with less than a week left from {{ $labels.bundle }}'
+          description: Replace the key store with one that has a renewed chain.
+
+      - alert: AuthorityExpiresSoon
+        expr: storewatch_bundle_authority_expiry_seconds < 30 * 24 * 3600
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} relies on an authority with less than 30 days left in {{ $labels.bundle }}'
+          description: Add its successor to the trust store, and renew the certificates that it issued.
+
+      # Suits lists that are fetched at least an hour before their next update.
+      - alert: RevocationListLapsesSoon
+        expr: storewatch_bundle_list_next_update_seconds < 3600
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} has a revocation list with less than an hour left in {{ $labels.bundle }}'
+          description: Fetch the newest list. Strict revocation turns away the peers of an issuer whose list has lapsed.
+
+      - alert: LastGoodCopyFailing
+        expr: storewatch_bundle_last_good_working == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} cannot keep a last good copy of {{ $labels.bundle }}'
+          description: LastGoodError and the log have the cause. A restart on a bad file would fail, or serve an older copy.
+
       - alert: StoreNotFollowed
         expr: storewatch_bundle_followed == 0
         for: 10m

@@ -30,6 +30,26 @@ rules:
     type: GAUGE
     help: Time until the served certificate expires
     labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>SecondsToChainExpiry'
+    name: storewatch_bundle_chain_expiry_seconds
+    type: GAUGE
+    help: Time until the first certificate of the served chain expires
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>SecondsToAuthorityExpiry'
+    name: storewatch_bundle_authority_expiry_seconds
+    type: GAUGE
+    help: Time until the first trusted authority that is in use expires
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>SecondsToNextListUpdate'
+    name: storewatch_bundle_list_next_update_seconds
+    type: GAUGE
+    help: Time until the first revocation list lapses
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>LastGoodWorking'
+    name: storewatch_bundle_last_good_working
+    type: GAUGE
+    help: 0 if the last good copy could not be written
+    labels: *bundle
   - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>Generation'
     name: storewatch_bundle_generation
     type: GAUGE
