@@ -2,7 +2,7 @@ package io.storewatch.artemis;
 
 import io.storewatch.Bundle;
 import io.storewatch.Generation;
-import io.storewatch.artemis.Bundles.Start;
+import io.storewatch.artemis.BundleLoader.Start;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.ArrayList;

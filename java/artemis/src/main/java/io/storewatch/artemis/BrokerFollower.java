@@ -3,7 +3,7 @@ package io.storewatch.artemis;
 import static io.storewatch.artemis.Log.LOG;
 
 import io.storewatch.Bundle;
-import io.storewatch.artemis.Bundles.Start;
+import io.storewatch.artemis.BundleLoader.Start;
 import io.storewatch.internal.BrokerStatus;
 import io.storewatch.internal.LogText;
 import java.time.Duration;

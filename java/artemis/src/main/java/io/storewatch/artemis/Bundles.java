@@ -4,6 +4,8 @@ import io.storewatch.Bundle;
 import io.storewatch.Reloader;
 import io.storewatch.StoreKind;
 import io.storewatch.StorewatchException;
+import io.storewatch.Usage;
+import io.storewatch.artemis.BundleLoader.Start;
 import io.storewatch.internal.BundleRegistry;
 import io.storewatch.internal.LogText;
 import io.storewatch.internal.SharedBundle;
@@ -17,7 +19,6 @@ import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import javax.management.MalformedObjectNameException;
 import javax.management.ObjectName;
-import javax.net.ssl.KeyManagerFactory;
 
 /**
  * The JVM's bundles, one for each distinct set of settings.
@@ -35,14 +36,6 @@ final class Bundles {
     private static String whyNoReloader;
 
     private Bundles() {}
-
-    /** How the first content of a new bundle is checked. */
-    enum Start {
-        /** Takes what Artemis would take, so that a broker which started before still starts. */
-        LENIENT,
-        /** As a reload is checked, for stores that an edit has just named. */
-        CHECKED
-    }
 
     static Optional<Bundle> find(Settings settings) {
         return REGISTRY.bundles().stream()
@@ -67,37 +60,23 @@ final class Bundles {
                 return shared.bundle();
             }
         }
-        settings.requireHonoured();
-        StoreFiles stores = StoreFiles.of(settings);
-        if (stores.isEmpty()) {
+        Optional<BundleLoader> loader = BundleLoader.of(settings);
+        if (loader.isEmpty()) {
             return Optional.empty();
         }
         reloader();
-        BundleRegistry.Loader<Settings, Endpoint> loader = (shared, builder) -> {
-            builder.keyStore(stores.keys())
-                    .trustStore(stores.trust())
-                    .revocationList(stores.revocations())
-                    .keyManagerAlgorithm(stores.keys() == null ? null : KeyManagerFactory.getDefaultAlgorithm());
-            if (settings.openSsl()) {
-                builder.validate(candidate -> shared.bundle()
-                        .ifPresent(serving -> OpenSslContexts.requireUsable(candidate, serving.current())));
-            }
-            if (start == Start.LENIENT) {
-                builder.lenientStart();
-            } else {
-                // A registration only warns of dates.
-                builder.validate(candidate -> {
-                    if (shared.bundle().isEmpty()) {
-                        Leaves.of(candidate).requireCurrent();
-                    }
-                });
-            }
-            // An alias may hold the new bundle's name.
-            publishNames();
-            return builder.register();
-        };
         try {
-            return REGISTRY.join(settings, user, settings.bundleName(), loader).bundle();
+            Optional<Bundle> bundle = REGISTRY.join(settings, user, settings.bundleName(), (shared, builder) -> {
+                        // An alias may hold the new bundle's name.
+                        publishNames();
+                        return loader.get().register(builder, user.acceptor(), start);
+                    })
+                    .bundle();
+            // A connector is a client only where its server asks for a certificate, which its handshakes show.
+            if (user.acceptor()) {
+                bundle.orElseThrow().plays(Usage.SERVER);
+            }
+            return bundle;
         } catch (StorewatchException e) {
             throw NotFollowedException.refusal(e);
         } finally {

@@ -64,7 +64,7 @@ final class Contexts {
         // The old stores go first, so that the new ones can have their name.
         Bundles.release((other, old) ->
                 !other.equals(settings) && AcceptorStores.of(old).isEmpty() && user.replaces(old));
-        Optional<Bundle> bundle = Bundles.follow(settings, user, Bundles.Start.LENIENT);
+        Optional<Bundle> bundle = Bundles.follow(settings, user, BundleLoader.Start.LENIENT);
         Bundles.release((other, old) -> AcceptorStores.of(old).isEmpty() && user.replaces(old));
         return bundle.map(found -> found::current);
     }

@@ -32,6 +32,8 @@ import org.apache.activemq.artemis.utils.ConfigurationHelper;
 final class HostAssumptions {
     /** Artemis takes the factory with the highest priority. Its own have 5 and 10. */
     static final int FACTORY_PRIORITY = 20;
+    /** These types read a file as one chain, of which the JVM trusts the first certificate. */
+    static final Set<String> TRUSTS_FIRST_CERTIFICATE = Set.of("PEM", "PEMCFG");
 
     private static final String ARTEMIS = "org.apache.activemq.artemis.";
     private static final String NETTY = ARTEMIS + "core.remoting.impl.netty.";

@@ -9,9 +9,14 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The certificates of a generation's keys. */
 record Leaves(List<X509Certificate> certificates) {
+    /** The extended key usages serverAuth and anyExtendedKeyUsage. */
+    private static final Set<String> SERVER_USAGES = Set.of("1.3.6.1.5.5.7.3.1", "2.5.29.37.0");
+
     static Leaves of(Generation generation) {
         List<X509Certificate> leaves = new ArrayList<>();
         KeyStore keys = generation.keyStore();
@@ -36,6 +41,27 @@ record Leaves(List<X509Certificate> certificates) {
                     + leaf.getNotAfter().toInstant()
                     + ". Install a current one.");
         }
+    }
+
+    /** Throws if there are certificates and a client would accept none of them from a server. */
+    void requireServerUsage() throws CertificateException {
+        for (X509Certificate leaf : certificates) {
+            List<String> usages = leaf.getExtendedKeyUsage();
+            if (usages == null || !Collections.disjoint(usages, SERVER_USAGES)) {
+                return;
+            }
+        }
+        if (!certificates.isEmpty()) {
+            throw new CertificateException("the certificate lacks the usage serverAuth. Install one for servers.");
+        }
+    }
+
+    /** The length of a public key tells its size or curve. */
+    Set<String> keyTypes() {
+        return certificates.stream()
+                .map(X509Certificate::getPublicKey)
+                .map(key -> key.getAlgorithm() + key.getEncoded().length)
+                .collect(Collectors.toSet());
     }
 
     private static boolean isCurrent(X509Certificate leaf) {

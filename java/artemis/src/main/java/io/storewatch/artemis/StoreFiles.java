@@ -9,36 +9,89 @@ import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
 import java.util.Set;
 import org.apache.activemq.artemis.utils.ClassloadingUtil;
 
-/** Turns Artemis's settings into stores, finding each file where Artemis would. Null stands for no store. */
-record StoreFiles(Store keys, Store trust, Store revocations) {
+/**
+ * Turns Artemis's settings into stores, finding each file where Artemis would. Null stands for no store.
+ *
+ * @param firstCertificateOnly the trust store's file, if only its first certificate is trusted
+ */
+record StoreFiles(Store keys, Store trust, Store revocations, Path firstCertificateOnly) {
     private static final String PEM_ALIAS = "pem";
     private static final String KEY_SOURCE = "source.key";
+    private static final String SYSTEM = "system";
+    /** The certificates of a PEM file are numbered. */
+    private static final String FIRST_CERTIFICATE = "1";
 
     static StoreFiles of(Settings settings) throws NotFollowedException {
-        Store keys = store(settings, "keystore", settings.text("keystoreAlias"));
-        Store trust = store(settings, "truststore", null);
-        String crlPath = settings.text("crlPath");
-        if (crlPath != null && trust == null) {
-            throw new NotFollowedException("crlPath has no effect without trustStorePath.");
+        Store keys = store(settings, "keystore", settings.path("keystore"), settings.text("keystoreAlias"));
+        Path firstOnly = firstCertificateOnly(settings);
+        Store trust = null;
+        for (String source : sources(settings.path("truststore"))) {
+            boolean system = SYSTEM.equals(source) && !Files.exists(file("truststorePath", source));
+            trust = join(trust, system ? Store.system() : store(settings, "truststore", source, null));
+        }
+        Store lists = null;
+        if (settings.text("crlPath") != null) {
+            if (trust == null) {
+                throw new NotFollowedException("crlPath has no effect without trustStorePath.");
+            }
+            for (String source : sources(settings.text("crlPath"))) {
+                lists = join(lists, Store.at(file("crlPath", source)));
+            }
         }
         return new StoreFiles(
                 keys == null ? null : keys.keyPassword(chars(settings.text("keyPassword"))),
-                trust,
-                crlPath == null ? null : Store.at(file("crlPath", crlPath)));
+                firstOnly == null ? trust : trust.alias(FIRST_CERTIFICATE),
+                lists,
+                firstOnly);
     }
 
     boolean isEmpty() {
         return keys == null && trust == null;
     }
 
-    private static Store store(Settings settings, String name, String alias) throws NotFollowedException {
-        String path = settings.path(name);
+    /** Commas part several sources, unless Artemis would find one store at the whole text. Null is one source. */
+    private static List<String> sources(String location) throws NotFollowedException {
+        if (location == null || !location.contains(",") || Files.exists(file("its path", location))) {
+            return Collections.singletonList(location);
+        }
+        List<String> sources =
+                Arrays.stream(location.split(",", -1)).map(String::strip).toList();
+        if (sources.contains("")) {
+            // It would stand for the working folder.
+            throw new NotFollowedException("a list of paths has an empty entry. Remove the extra comma.");
+        }
+        return sources;
+    }
+
+    private static Store join(Store sources, Store next) {
+        return sources == null ? next : sources.and(next);
+    }
+
+    /** Artemis cannot read a folder or several sources, so all of their certificates count. */
+    private static Path firstCertificateOnly(Settings settings) throws NotFollowedException {
+        String type = upper(settings.text("truststoreType"));
+        String path = settings.path("truststore");
+        if (path == null
+                || !HostAssumptions.TRUSTS_FIRST_CERTIFICATE.contains(type)
+                || sources(path).size() > 1) {
+            return null;
+        }
+        Path file = file("truststorePath", path);
+        if (Files.isDirectory(file) || (path.equals(SYSTEM) && !Files.exists(file))) {
+            return null;
+        }
+        return type.equals("PEM") ? file : certificateSource("truststorePath", listing(file));
+    }
+
+    private static Store store(Settings settings, String name, String path, String alias) throws NotFollowedException {
         String provider = settings.text(name + "Provider");
         String type = settings.text(name + "Type");
         char[] password = chars(settings.text(name + "Password"));
@@ -67,23 +120,32 @@ record StoreFiles(Store keys, Store trust, Store revocations) {
 
     /** A PEMCFG file names PEM files. They are followed, and it is not. */
     private static Store pemSources(String setting, Path file, String alias) throws NotFollowedException {
+        Properties listing = listing(file);
+        String key = listing.getProperty(KEY_SOURCE);
+        return Store.at(certificateSource(setting, listing))
+                .keyFile(key == null ? null : pemSource(setting, key))
+                .alias(listing.getProperty("alias", PEM_ALIAS).equals(alias) ? null : alias);
+    }
+
+    private static Properties listing(Path file) throws NotFollowedException {
         Properties listing = new Properties();
         try (InputStream in = Files.newInputStream(file)) {
             listing.load(in);
         } catch (IOException e) {
             throw new NotFollowedException("the PEMCFG file cannot be read (" + e + ").", e);
         }
-        Set<String> names = listing.stringPropertyNames();
-        List<String> certificates = names.stream()
+        return listing;
+    }
+
+    private static Path certificateSource(String setting, Properties listing) throws NotFollowedException {
+        List<String> certificates = listing.stringPropertyNames().stream()
                 .filter(name -> name.startsWith("source.") && !name.equals(KEY_SOURCE))
                 .toList();
         if (certificates.size() != 1) {
             throw new NotFollowedException(
                     "a PEMCFG file must have one source, and may have " + KEY_SOURCE + " beside it.");
         }
-        return Store.at(pemSource(setting, listing.getProperty(certificates.get(0))))
-                .keyFile(names.contains(KEY_SOURCE) ? pemSource(setting, listing.getProperty(KEY_SOURCE)) : null)
-                .alias(listing.getProperty("alias", PEM_ALIAS).equals(alias) ? null : alias);
+        return pemSource(setting, listing.getProperty(certificates.get(0)));
     }
 
     private static Path pemSource(String setting, String source) throws NotFollowedException {

@@ -1,12 +1,15 @@
 package io.storewatch.artemis;
 
 import io.storewatch.Reloader;
+import java.nio.file.Path;
 import java.time.Duration;
 
 /** The options that apply to the whole JVM. A mistyped value leaves the stores to Artemis, with a warning. */
 final class SystemProperties {
     static final String STRICT_REVOCATION = "security.store.revocation.strict.enable";
 
+    private static final String STRICT = "security.store.strict.enable";
+    private static final String LAST_GOOD_DIR = "security.store.last.good.dir";
     private static final String WINDOW = "security.store.refresh.window.ms";
     private static final String EVENTS = "security.store.file.events.enable";
 
@@ -16,6 +19,16 @@ final class SystemProperties {
         Reloader.Builder builder = Reloader.builder().fileEvents(flag(EVENTS, true));
         String window = property(WINDOW, "[1-9]\\d{2,17}", "a number of milliseconds, at least 100");
         return window == null ? builder : builder.refreshWindow(Duration.ofMillis(Long.parseLong(window)));
+    }
+
+    static boolean strict() throws NotFollowedException {
+        return flag(STRICT, false);
+    }
+
+    /** Returns null if no copies are kept. */
+    static Path lastGoodDir() {
+        String folder = System.getProperty(LAST_GOOD_DIR, "");
+        return folder.isBlank() ? null : Path.of(folder).toAbsolutePath();
     }
 
     static boolean strictRevocation() throws NotFollowedException {

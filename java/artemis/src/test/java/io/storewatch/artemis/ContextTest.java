@@ -18,9 +18,11 @@ import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.io.File;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -188,13 +190,34 @@ class ContextTest {
         assertThat(MBeans.bundle("acceptor:b", "Subject")).isEqualTo("CN=b.example");
         assertThat(MBeans.bundleNames()).contains("broker.p12", "broker.p12-2");
         assertThat(MBeans.bundle("openssl.p12", "Listeners")).isEqualTo("acceptor:twin");
-        assertThat(MBeans.reload("acceptor:a")).hasSize(1);
+        assertThat(MBeans.invoke("acceptor:a", "reload")).hasSize(1);
 
         try (ServerLocator locator = ActiveMQClient.createServerLocatorWithoutHA(
                 broker.getConfiguration().getConnectorConfigurations().get("peer"))) {
             locator.createSessionFactory().close();
         }
         assertThat(MBeans.bundleNames()).contains("connector:peer", "peer.pem");
+    }
+
+    @Test
+    void aPasswordThatOpenedNothingIsNotKept() {
+        WeakReference<String> password = tryAWrongPassword();
+        soon().until(() -> {
+            System.gc();
+            return password.get() == null;
+        });
+    }
+
+    private static WeakReference<String> tryAWrongPassword() {
+        String password = UUID.randomUUID().toString();
+        SSLContextConfig config = SSLContextConfig.builder()
+                .keystorePath(root.resolve("mutual.p12").toString())
+                .keystorePassword(password)
+                .build();
+        assertThatThrownBy(
+                        () -> SSLContextFactoryProvider.getSSLContextFactory().getSSLContext(config, Map.of()))
+                .hasMessageContaining("password");
+        return new WeakReference<>(password);
     }
 
     private static String keys(Site where, String file, String name) {

@@ -6,15 +6,12 @@ import io.storewatch.fixtures.ChildJvm;
 import io.storewatch.fixtures.Ports;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.spi.ToolProvider;
 
-/** A broker instance with its own {@code etc} and {@code lib}, started as {@code bin/artemis run} starts it. */
+/** A broker instance with its own {@code etc} and {@code lib}. */
 final class Instance implements AutoCloseable {
     private static final List<String> ETC = List.of(
             "bootstrap.xml",
@@ -27,38 +24,27 @@ final class Instance implements AutoCloseable {
     final Site etc;
 
     private final Path folder;
-    private final Path home;
+    private final Release release;
+    private Set<Path> added = Set.of();
     private final List<String> options = new ArrayList<>();
     private ChildJvm jvm;
 
-    Instance(Path folder, Path home) throws IOException {
+    Instance(Path folder, Release release) throws IOException {
         this.folder = folder;
-        this.home = home;
+        this.release = release;
         this.etc = new Site(folder.resolve("etc"));
         for (String name : ETC) {
             try (InputStream content = Instance.class.getResourceAsStream("/instance/" + name)) {
                 etc.write(name, content.readAllBytes());
             }
         }
+        etc.write("broker.properties", new byte[0]);
     }
 
     /** Puts storewatch in {@code lib}, and returns the exporter that runs beside it with the shipped rules. */
-    Exporter addStorewatch() throws IOException {
-        Path lib = Files.createDirectories(folder.resolve("lib"));
-        Set<Path> parts = new LinkedHashSet<>(List.of(
-                Release.location("io.storewatch.Reloader"), Release.location(StorewatchPlugin.class.getName())));
-        int number = 0;
-        for (Path part : parts) {
-            Path jar = lib.resolve("storewatch-" + number++ + ".jar");
-            if (!Files.isDirectory(part)) {
-                Files.copy(part, jar);
-            } else if (ToolProvider.findFirst("jar")
-                            .orElseThrow()
-                            .run(System.out, System.err, "c0f", jar.toString(), "-C", part.toString(), ".")
-                    != 0) {
-                throw new IOException(part + " could not be packed");
-            }
-        }
+    Exporter addStorewatch(String... properties) {
+        added = Release.storewatch();
+        options.addAll(List.of(properties));
         Exporter exporter = new Exporter(Ports.free());
         options.add(exporter.agentOption());
         return exporter;
@@ -68,13 +54,9 @@ final class Instance implements AutoCloseable {
         etc.write("broker.xml", xml.getBytes(UTF_8));
     }
 
-    void start() {
-        options.addAll(List.of(
-                "-Dartemis.home=" + home,
-                "-Dartemis.instance=" + folder,
-                "-Djava.security.auth.login.config=" + folder.resolve("etc/login.config")));
-        jvm = ChildJvm.of("org.apache.activemq.artemis.boot.Artemis", "run")
-                .classPath(Release.DISTRIBUTION.resolve("lib/artemis-boot.jar").toString())
+    void start() throws IOException {
+        jvm = release.launcher(folder, added)
+                .options("-Djava.security.auth.login.config=" + folder.resolve("etc/login.config"))
                 .options(options.toArray(String[]::new))
                 .start();
     }
@@ -87,9 +69,13 @@ final class Instance implements AutoCloseable {
         return jvm.output();
     }
 
-    /** Kills the broker, as a power cut would. */
     @Override
     public void close() {
+        kill();
+    }
+
+    /** Ends the broker as a power cut would. */
+    void kill() {
         if (jvm != null) {
             jvm.close();
             // Surefire keeps this with the test's report.

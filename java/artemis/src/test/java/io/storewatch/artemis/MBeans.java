@@ -22,9 +22,9 @@ final class MBeans {
                 new ObjectName("io.storewatch:type=Broker,name=" + ObjectName.quote(name)), attribute));
     }
 
-    static Object[] reload(String bundle) {
+    static Object[] invoke(String bundle, String operation) {
         return Unchecked.get(() ->
-                (Object[]) SERVER.invoke(new ObjectName(BUNDLE + ObjectName.quote(bundle)), "reload", null, null));
+                (Object[]) SERVER.invoke(new ObjectName(BUNDLE + ObjectName.quote(bundle)), operation, null, null));
     }
 
     static List<String> bundleNames() {

@@ -88,6 +88,12 @@ class PluginTest {
                 site.write("expired.p12", AUTHORITY.leaf().expired().issue().pkcs12(PASSWORD));
         site.write("mismatched.p12", first.withKeyOf(renewed).pkcs12(PASSWORD));
 
+        site.write("client.p12", AUTHORITY.leaf().clientOnly().issue().pkcs12(PASSWORD));
+        site.write(
+                "edwards.p12", AUTHORITY.leaf().keyAlgorithm("Ed25519").issue().pkcs12(PASSWORD));
+
+        assertNotReadyUntilUndone(good, good.replace("broker.p12", "client.p12"), "serverAuth");
+        assertNotReadyUntilUndone(good, good.replace("broker.p12", "edwards.p12;sslProvider=OPENSSL"), "handshake");
         assertNotReadyUntilUndone(good, good.replace("</acceptors>", ""), "broker.xml cannot be used");
         assertNotReadyUntilUndone(good, good.replace("max-disk-usage", "max-disc-usage"), "max-disc-usage");
         assertNotReadyUntilUndone(good, good.replace("tcp://127.0.0.1:" + port, "tpc://[x"), "cannot be used");

@@ -82,7 +82,7 @@ class PromotionTest {
         exporter.await(READY, 1);
         exporter.await(RESTART, 0);
         assertThat(exporter.scrape()).noneMatch(line -> line.contains("old.p12"));
-        assertThat(backup.log()).doesNotContain("ERROR", PASSWORD);
+        assertThat(backup.log()).doesNotContain("ERROR", "SEVERE", PASSWORD);
     }
 
     @ParameterizedTest
@@ -106,7 +106,7 @@ class PromotionTest {
         // The last good configuration is the one above, which Artemis's own scan has never seen.
         backup.writeXml(xml.toString().replace("</core>", ""));
         exporter.await(NOT_READY, 1, "broker.xml cannot be used");
-        primary.close();
+        primary.kill();
         assertThat(firstServed(tlsPort)).isEqualTo(first.serial());
         backup.awaitLine("AMQ221020: Started");
         exporter.await("storewatch_broker_primary", 1);
@@ -133,7 +133,7 @@ class PromotionTest {
                 .plain("added", addedPort)
                 .section("permission", BrokerXml.permission("nobody"));
         backup.writeXml(xml.toString());
-        primary.close();
+        primary.kill();
 
         BigInteger serial = firstServed(tlsPort);
         BigInteger openSslSerial = firstServed(openSslPort);
@@ -145,9 +145,8 @@ class PromotionTest {
     }
 
     private void start(Release release, Pair pair, boolean storewatch) throws IOException {
-        Path home = release.install(root.resolve("home"));
-        primary = new Instance(root.resolve("primary"), home);
-        backup = new Instance(root.resolve("backup"), home);
+        primary = new Instance(root.resolve("primary"), release);
+        backup = new Instance(root.resolve("backup"), release);
         int primaryPort = Ports.free();
         primary.writeXml(member("primary", pair, primaryPort, clusterPort).toString());
         primary.start();

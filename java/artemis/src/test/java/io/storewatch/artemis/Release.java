@@ -1,42 +1,71 @@
 package io.storewatch.artemis;
 
+import io.storewatch.fixtures.ChildJvm;
 import io.storewatch.fixtures.Unchecked;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.Set;
+import java.util.spi.ToolProvider;
+import java.util.stream.Collectors;
+import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
+import org.apache.activemq.artemis.spi.core.security.ActiveMQJAASSecurityManager;
 
-/** The releases of Artemis that run under its launcher. */
+/** The releases of Artemis that the tests run in processes of their own. */
 enum Release {
-    /** The distribution as it is shipped. */
+    /** The distribution, started as its {@code bin/artemis run} starts it. */
     OLDEST,
-    /** The broker that the module compiles against. Maven has no launcher for it, so that of the oldest starts it. */
+    /** The release that the module compiles against. Maven has no distribution of it, so {@link Embedded} starts it. */
     NEWEST;
 
-    static final Path DISTRIBUTION = Path.of(System.getProperty("artemis.distribution"));
+    private static final Path DISTRIBUTION = Path.of(System.getProperty("artemis.distribution"));
 
-    private static final String OLDEST_ONLY = "artemis-.*-protocol|artemis-(jms-server|ra|web)";
+    /** Reads the same files of {@code etc} as the launcher. */
+    static final class Embedded {
+        private Embedded() {}
 
-    /** Fills a folder to serve as {@code artemis.home}. Both releases get OpenSSL. */
-    Path install(Path home) throws IOException {
-        Map<String, Path> jars = new TreeMap<>();
-        try (Stream<Path> shipped = Files.list(DISTRIBUTION.resolve("lib"))) {
-            shipped.filter(jar -> this == OLDEST || !artifact(jar).matches(OLDEST_ONLY))
-                    .forEach(jar -> jars.put(artifact(jar), jar));
+        public static void main(String[] etc) throws Exception {
+            new EmbeddedActiveMQ()
+                    .setConfigResourcePath(Path.of(etc[0], "broker.xml").toUri().toString())
+                    .setPropertiesResourcePath(
+                            Path.of(etc[0], "broker.properties").toString())
+                    .setSecurityManager(new ActiveMQJAASSecurityManager("activemq"))
+                    .start();
+        }
+    }
+
+    /** Gives the instance OpenSSL and these further jars or folders, and returns its command line. */
+    ChildJvm.Builder launcher(Path instance, Set<Path> added) throws IOException {
+        List<Path> jars = new ArrayList<>(added);
+        if (this == NEWEST) {
+            jars.add(location(Embedded.class.getName()));
+            classPath().stream()
+                    .filter(jar ->
+                            jar.toString().endsWith(".jar") && !storewatch().contains(jar))
+                    .forEach(jars::add);
+            return ChildJvm.of(Embedded.class.getName(), instance.resolve("etc").toString())
+                    .classPath(jars.stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator)));
         }
         classPath().stream()
-                .filter(jar -> artifact(jar).matches(this == OLDEST ? "netty-tcnative.*" : brokerLibraries()))
-                .forEach(jar -> jars.put(artifact(jar), jar));
-        Path lib = Files.createDirectories(home.resolve("lib"));
-        for (Path jar : jars.values()) {
-            Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar);
+                .filter(jar -> jar.toString().contains("netty-tcnative"))
+                .forEach(jars::add);
+        Path lib = Files.createDirectories(instance.resolve("lib"));
+        for (int number = 0; number < jars.size(); number++) {
+            install(jars.get(number), lib.resolve(number + ".jar"));
         }
-        return home;
+        return ChildJvm.of("org.apache.activemq.artemis.boot.Artemis", "run")
+                .classPath(DISTRIBUTION.resolve("lib/artemis-boot.jar").toString())
+                .options("-Dartemis.home=" + DISTRIBUTION, "-Dartemis.instance=" + instance);
+    }
+
+    /** The core and this module, which are one jar when the shipped one is tested. */
+    static Set<Path> storewatch() {
+        return Set.copyOf(List.of(location("io.storewatch.Reloader"), location(StorewatchPlugin.class.getName())));
     }
 
     static List<Path> classPath() {
@@ -54,15 +83,14 @@ enum Release {
                 .toURI()));
     }
 
-    private static String brokerLibraries() {
-        return "(artemis|netty|commons|micrometer|snakeyaml|nimbus|jctools|caffeine).*";
-    }
-
-    /** A jar's name without its version, such as {@code netty-transport-native-epoll-linux-x86_64}. */
-    private static String artifact(Path jar) {
-        return jar.getFileName()
-                .toString()
-                .replaceFirst("-\\d[^-]*?(?=-|\\.jar$)", "")
-                .replaceFirst("\\.jar$", "");
+    private static void install(Path classes, Path jar) throws IOException {
+        if (!Files.isDirectory(classes)) {
+            Files.copy(classes, jar, StandardCopyOption.REPLACE_EXISTING);
+            return;
+        }
+        ToolProvider tool = ToolProvider.findFirst("jar").orElseThrow();
+        if (tool.run(System.out, System.err, "c0f", jar.toString(), "-C", classes.toString(), ".") != 0) {
+            throw new IOException(classes + " could not be packed");
+        }
     }
 }
