@@ -48,7 +48,7 @@ fn check(stores: &[&Loaded]) {
     let Ok(generation) = Generation::empty().propose(stores, rules, now) else {
         return;
     };
-    let _ = generation.propose(stores, Rules::Reload, now);
+    let _ = generation.propose(stores, Rules::RELOAD, now);
     generation.reminders(now);
     generation.keys_for("localhost");
     generation.incomplete_chains();

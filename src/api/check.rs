@@ -26,9 +26,11 @@ pub fn check(
 ) -> Result<Generation> {
     let check = key_store.into_iter().fold(Check::new(), Check::key_store);
     let check = trust_store.into_iter().fold(check, Check::trust_store);
-    let check = revocation_list
+    let mut check = revocation_list
         .into_iter()
         .fold(check, Check::revocation_list);
+    // It answers as the core does in a reload, where the host's TLS stack has its own say.
+    check.rules.stands_in_for_host = false;
     check.run()
 }
 
@@ -68,7 +70,10 @@ impl Check {
             stores: BTreeMap::new(),
             keys: Keys::Required,
             replaced: None,
-            rules: Rules::Reload,
+            rules: Rules {
+                stands_in_for_host: true,
+                ..Rules::RELOAD
+            },
             allows_pipes: false,
         }
     }

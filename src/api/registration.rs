@@ -37,7 +37,7 @@ impl Registration {
                 name: name.to_owned(),
                 label: format!("{noun} {name:?}"),
                 stores: Vec::new(),
-                rules: Rules::Start,
+                rules: Rules::START,
                 keeps_copies: false,
             },
             stores: BTreeMap::new(),

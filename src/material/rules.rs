@@ -21,13 +21,9 @@ pub(crate) struct Rules {
     pub stands_in_for_host: bool,
 }
 
-#[expect(
-    non_upper_case_globals,
-    reason = "they stand for the variants of `Occasion`"
-)]
 impl Rules {
-    pub const Start: Self = Self::on(Occasion::Start);
-    pub const Reload: Self = Self::on(Occasion::Reload);
+    pub const START: Self = Self::on(Occasion::Start);
+    pub const RELOAD: Self = Self::on(Occasion::Reload);
 
     pub const fn on(occasion: Occasion) -> Self {
         Self {

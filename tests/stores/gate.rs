@@ -211,6 +211,7 @@ fn what_a_jvm_would_refuse_is_warned_of() {
         passes(&lab, "--certificate certificate")
     };
     assert_eq!(warnings("prime256v1"), "[]");
+    assert!(warnings("secp256k1").contains("secp256k1"));
     assert!(warnings("prime256v1 -param_enc explicit").contains("explicit curve parameters"));
 }
 

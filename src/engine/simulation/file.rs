@@ -65,7 +65,7 @@ impl File {
                 name: id.to_string(),
                 label: format!("file {id}"),
                 stores: vec![store],
-                rules: Rules::Start,
+                rules: Rules::START,
                 keeps_copies,
             }),
             on_disk: Content::Good(0),

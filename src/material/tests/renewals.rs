@@ -15,7 +15,7 @@ use crate::material::usage::{Usage, Usages};
 fn strict() -> Rules {
     Rules {
         strict: true,
-        ..Rules::Reload
+        ..Rules::RELOAD
     }
 }
 
@@ -61,7 +61,7 @@ fn assert_warns(outcome: Result<Generation>, words: &str) {
 
 #[track_caller]
 fn assert_only_strict_refuses(served: &Generation, keys: &str, words: &str) {
-    assert_warns(renew(served, keys, Rules::Reload), words);
+    assert_warns(renew(served, keys, Rules::RELOAD), words);
     assert_unsafe(renew(served, keys, strict()), words);
 }
 
@@ -84,7 +84,7 @@ fn a_key_that_clients_refuse_cannot_replace_one_that_they_take() {
             ));
             String::from_utf8(pair).unwrap()
         };
-        assert_unsafe(renew(&served, &make(), Rules::Reload), words);
+        assert_unsafe(renew(&served, &make(), Rules::RELOAD), words);
         assert_warns(Ok(start(&[(KeyStore, &make())])), words);
         assert!(renew(&start(&[(KeyStore, &make())]), &make(), strict()).is_ok());
     }
@@ -102,7 +102,7 @@ fn a_check_without_a_host_warns_of_what_a_jvm_would_not_serve() {
     let check = |keys: &str| {
         let rules = Rules {
             stands_in_for_host: true,
-            ..Rules::Reload
+            ..Rules::RELOAD
         };
         renew(&start(&[(TrustStore, &middle.pem())]), keys, rules)
     };

@@ -17,7 +17,7 @@ use crate::material::usage::Usage;
 fn miss(keys: &str, trusted: &str, change: impl FnOnce(&mut Requirements)) -> String {
     let mut rules = Rules {
         forced: true,
-        ..Rules::Start
+        ..Rules::START
     };
     change(&mut rules.required);
     let stores = [(KeyStore, keys), (TrustStore, trusted)];
@@ -122,7 +122,7 @@ fn a_verified_chain_keeps_every_limit_of_its_authorities() {
 #[test]
 fn a_required_chain_holds_up_no_removal_of_an_authority() {
     let [ours, other] = ["ours", "other"].map(Identity::authority);
-    let mut rules = Rules::Reload;
+    let mut rules = Rules::RELOAD;
     rules.required.verified_chain = true;
     let stores = [
         (KeyStore, &*ours.issue("leaf").key_and_pem()),

@@ -17,7 +17,7 @@ use crate::material::rules::Occasion;
 fn strict() -> Rules {
     Rules {
         strict_revocation: true,
-        ..Rules::Start
+        ..Rules::START
     }
 }
 
@@ -75,7 +75,7 @@ fn a_large_list_names_its_entries_and_no_others() {
     let list = custom_list(&ca, |list| {
         list.revoked_certs = (1..=20_000).map(entry).collect()
     });
-    let generation = serve(&[&ca], &list, Rules::Start);
+    let generation = serve(&[&ca], &list, Rules::START);
     for serial in [1, 2, 127, 128, 255, 256, 32_767, 32_768, 40_000, 40_002] {
         let expected = (serial % 2 == 0 && serial <= 40_000).then_some((0, Revoked));
         assert_eq!(
@@ -92,7 +92,7 @@ fn a_root_is_not_revoked_with_a_leaf_of_its_serial() {
     root.serial_number = Some(1.into());
     let root = Identity::self_signed(root);
     let leaver = with_serial(&root, 1);
-    let generation = serve(&[&root], &root.list(1, -1, 9, &[&leaver]), Rules::Start);
+    let generation = serve(&[&root], &root.list(1, -1, 9, &[&leaver]), Rules::START);
     assert_eq!(verdict(&generation, &[&leaver, &root]), Some((0, Revoked)));
     assert_eq!(verdict(&generation, &[&root.issue("other"), &root]), None);
     assert_eq!(
@@ -107,7 +107,7 @@ fn a_list_applies_to_the_chain_that_brings_its_signer() {
     let [middle, namesake] = ["middle", "middle"].map(|name| root.issue_authority(name));
     let (leaver, twin) = (with_serial(&middle, 7), with_serial(&namesake, 7));
     let lists = root.list(1, -1, 9, &[]) + &middle.list(1, -1, 9, &[&leaver]);
-    let generation = serve(&[&root], &lists, Rules::Start);
+    let generation = serve(&[&root], &lists, Rules::START);
     assert_eq!(verdict(&generation, &[&twin, &namesake]), None);
     assert_eq!(
         verdict(&generation, &[&middle.issue("other"), &middle]),
@@ -127,12 +127,12 @@ fn a_namesakes_list_counts_only_without_a_current_one_of_the_issuer() {
     let [old, new] = ["ca", "ca"].map(Identity::authority);
     let leaf = with_serial(&old, 7);
     let of_new = new.list(1, -1, 9, &[&leaf]);
-    let alone = serve(&[&old, &new], &of_new, Rules::Start);
+    let alone = serve(&[&old, &new], &of_new, Rules::START);
     assert_eq!(verdict(&alone, &[&leaf]), Some((0, Revoked)));
     let both = serve(
         &[&old, &new],
         &(of_new + &old.list(1, -1, 2, &[])),
-        Rules::Start,
+        Rules::START,
     );
     assert_eq!(verdict(&both, &[&leaf]), None);
     assert_eq!(verdict(&both, &[&with_serial(&new, 7)]), Some((0, Revoked)));
@@ -161,13 +161,13 @@ fn a_vanished_list_revokes_until_a_forced_reload() {
     let of_a = a.list(1, -1, 9, &[]);
     let all = of_a.clone() + &b.list(1, -1, 9, &[&of_b]) + &middle.list(1, -1, 9, &[&of_middle]);
     let fewer = [(RevocationList, &*of_a)];
-    let kept = next(&serve(&[&a, &b], &all, Rules::Start), &fewer, Rules::Reload);
+    let kept = next(&serve(&[&a, &b], &all, Rules::START), &fewer, Rules::RELOAD);
     let forced = next(
         &kept,
         &fewer,
         Rules {
             forced: true,
-            ..Rules::Reload
+            ..Rules::RELOAD
         },
     );
     for chain in [&[&of_b][..], &[&of_middle, &middle]] {
@@ -180,11 +180,11 @@ fn a_vanished_list_revokes_until_a_forced_reload() {
 fn a_later_edition_can_release_a_certificate() {
     let ca = Identity::authority("ca");
     let held = ca.issue("held");
-    let first = serve(&[&ca], &ca.list(1, -1, 9, &[&held]), Rules::Start);
+    let first = serve(&[&ca], &ca.list(1, -1, 9, &[&held]), Rules::START);
     let second = next(
         &first,
         &[(RevocationList, &ca.list(2, -1, 9, &[]))],
-        Rules::Reload,
+        Rules::RELOAD,
     );
     assert_eq!(verdict(&second, &[&held]), None);
 }
@@ -217,7 +217,7 @@ fn strict_revocation_needs_a_current_list_at_each_step() {
         None
     );
     assert_eq!(
-        verdict_on(10, &serve(&[&root], &of_root, Rules::Start), &chain),
+        verdict_on(10, &serve(&[&root], &of_root, Rules::START), &chain),
         None
     );
 }
@@ -310,7 +310,7 @@ fn a_revoked_authority_and_those_below_it_are_no_anchors() {
     let generation = serve(
         &[&root, &region, &team],
         &root.list(1, -1, 9, &[&region]),
-        Rules::Start,
+        Rules::START,
     );
     let anchors: Vec<_> = generation
         .anchors()
@@ -323,9 +323,9 @@ fn a_revoked_authority_and_those_below_it_are_no_anchors() {
 #[test]
 fn a_renewed_key_leaves_the_decision_the_same() {
     let ca = Identity::authority("ca");
-    let first = serve(&[&ca], &ca.list(1, -1, 9, &[]), Rules::Start);
+    let first = serve(&[&ca], &ca.list(1, -1, 9, &[]), Rules::START);
     let is_same = |kind, text: &str| {
-        next(&first, &[(kind, text)], Rules::Reload)
+        next(&first, &[(kind, text)], Rules::RELOAD)
             .revocations()
             .same_as(first.revocations())
     };
@@ -355,13 +355,13 @@ fn each_list_of_many_namesakes_is_verified_about_once() {
             lists.reverse();
             let mut generation = Generation::empty();
             let at_start = verifications(&mut || {
-                generation = serve(&authorities.each_ref(), &lists.concat(), Rules::Start)
+                generation = serve(&authorities.each_ref(), &lists.concat(), Rules::START)
             });
             assert_eq!(generation.revocation_lists().len(), COUNT);
             assert!((COUNT..=4 * COUNT).contains(&at_start), "{at_start}");
             let again = [(RevocationList, &*lists.concat())];
             assert_eq!(
-                verifications(&mut || drop(next(&generation, &again, Rules::Reload))),
+                verifications(&mut || drop(next(&generation, &again, Rules::RELOAD))),
                 0
             );
         }

@@ -46,7 +46,7 @@ pub(super) fn next(before: &Generation, stores: &[(StoreKind, &str)], rules: Rul
 }
 
 pub(super) fn start(stores: &[(StoreKind, &str)]) -> Generation {
-    next(&Generation::empty(), stores, Rules::Start)
+    next(&Generation::empty(), stores, Rules::START)
 }
 
 pub(super) fn certificates(chain: &[&Identity]) -> Vec<Certificate> {
