@@ -101,7 +101,7 @@ class ContextTest {
     void eachConnectionSendsItsOwnServerName() throws Exception {
         try (SniRouter router = new SniRouter(Map.of("a.example", PORTS.get("a"), "b.example", PORTS.get("b")))) {
             String url = "tcp://127.0.0.1:" + router.port() + "?sslEnabled=true;trustStorePath="
-                    + site.write("servers.pem", Stores.pem(AUTHORITY)) + ";sniHost=";
+                    + site.write("servers.jks", Stores.trustStore("JKS", PASSWORD, AUTHORITY)) + ";sniHost=";
             String classPath = Release.classPath().stream()
                     .map(Path::toString)
                     .filter(entry -> !entry.contains("artemis-server"))
@@ -115,9 +115,9 @@ class ContextTest {
                     .classPath(classPath)
                     .start()) {
                 assertThat(client.awaitExit()).as(client.output()).isZero();
-                assertThat(client.output()).contains("bundle \"servers.pem\"").doesNotContain("not followed");
+                assertThat(router.routed).containsExactly("a.example", "b.example", "a.example", "b.example");
+                assertThat(client.output()).contains("bundle \"servers.jks\"").doesNotContain("not followed");
             }
-            assertThat(router.routed).containsExactly("a.example", "b.example", "a.example", "b.example");
         }
     }
 
