@@ -29,6 +29,9 @@ import org.springframework.core.io.Resource;
  * docs/hosts.md lists. Classes of optional jars are named, and not referred to.
  */
 final class ActiveMqInternals {
+    /** The launcher asks for this bean first. Its search by type would run factory beans, and so open the console. */
+    static final String BROKER_BEAN = "broker";
+
     private static final String START_COMMAND = "org.apache.activemq.console.command.StartCommand";
     private static final String XML_FACTORY = "org.apache.activemq.xbean.XBeanBrokerFactory";
     private static final String RUNTIME_PLUGIN = "org.apache.activemq.plugin.RuntimeConfigurationPlugin";

@@ -47,6 +47,9 @@ final class LauncherBroker extends XBeanBrokerService {
             beans.getBeanDefinition(name).setLazyInit(true);
             beans.getMergedBeanDefinition(name).setLazyInit(true);
         }
+        if (!beans.containsBean(ActiveMqInternals.BROKER_BEAN)) {
+            beans.registerAlias(beanName, ActiveMqInternals.BROKER_BEAN);
+        }
         ((AbstractAutowireCapableBeanFactory) beans).setAllowRawInjectionDespiteWrapping(true);
         BeanDefinition definition = beans.getMergedBeanDefinition(beanName);
         ((AbstractBeanDefinition) definition).setDestroyMethodName(null);

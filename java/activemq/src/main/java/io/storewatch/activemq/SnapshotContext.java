@@ -8,6 +8,7 @@ import java.net.URL;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.xbean.spring.context.SpringApplicationContext;
 import org.apache.xbean.spring.context.impl.XBeanHelper;
 import org.springframework.beans.BeansException;
@@ -28,10 +29,16 @@ final class SnapshotContext extends AbstractRefreshableApplicationContext implem
     private final boolean validating;
     private final FileSnapshot snapshot;
     private final StorePool stores;
+    private final AtomicReference<State> state = new AtomicReference<>(State.STAGED);
     private volatile boolean readsSnapshot = true;
-    private volatile boolean staged = true;
     private ReloaderOptions options = ReloaderOptions.UNSET;
     private boolean consoleOnStandby;
+
+    private enum State {
+        STAGED,
+        COMPLETING,
+        DONE
+    }
 
     SnapshotContext(Resource xml, boolean validating, FileSnapshot snapshot, StorePool stores) {
         this.xml = xml;
@@ -63,19 +70,28 @@ final class SnapshotContext extends AbstractRefreshableApplicationContext implem
         readsSnapshot = false;
     }
 
-    /** Creates the beans that are left, and ends the refresh. Calling it again does nothing. */
+    /** Creates the beans that are left, and ends the refresh. It does nothing a second time, or once closed. */
     void createRemainingBeans() {
-        if (staged) {
-            staged = false;
+        if (!state.compareAndSet(State.STAGED, State.COMPLETING)) {
+            return;
+        }
+        try {
             getBeanFactory().preInstantiateSingletons();
             super.finishRefresh();
+        } finally {
+            state.set(State.DONE);
         }
     }
 
+    /**
+     * Does nothing while the remaining beans are created, as when the broker's shutdown hook calls it: a console that is
+     * destroyed halfway would start all the same, and stay open. Their creator closes the context afterwards.
+     */
     @Override
     public void close() {
+        state.compareAndSet(State.STAGED, State.DONE);
         // Spring cannot close a context whose XML did not load.
-        if (hasBeanFactory()) {
+        if (state.get() == State.DONE && hasBeanFactory()) {
             super.close();
         }
     }
@@ -126,7 +142,7 @@ final class SnapshotContext extends AbstractRefreshableApplicationContext implem
 
             @Override
             public void preInstantiateSingletons() {
-                if (!staged) {
+                if (state.get() == State.COMPLETING) {
                     super.preInstantiateSingletons();
                 }
             }

@@ -16,6 +16,7 @@ import java.io.InputStream;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -280,6 +281,28 @@ class LauncherTest {
 
         broker.invoke("stop");
         assertThat(broker.jvm().awaitExit()).isZero();
+    }
+
+    @Test
+    void aConsoleThatIsStillStartingWhenTheLockIsLostIsClosedToo() throws Exception {
+        try (ServerSocket gate = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            gate.setSoTimeout(120_000);
+            // This expression holds up the console, between its creation and its start, until the test hangs up.
+            broker.edit("jetty.xml", "<property name=\"targetMethod\" value=\"start\"/>", """
+                    <property name="targetMethod"
+                              value="#{new java.net.Socket('127.0.0.1', %d).inputStream.read() == -1 ? 'start' : ''}"/>
+                    """.formatted(
+                            gate.getLocalPort()));
+            broker.launch();
+            try (Socket held = gate.accept()) {
+                store.takeLock();
+                broker.await(() -> broker.count("is shutdown") == 1);
+                held.shutdownOutput();
+            }
+            broker.await(() -> broker.count(store.waitingLine()) == 1);
+            assertThat(broker.count("Started ServerConnector")).isOne();
+            assertThat(Ports.isOpen(broker.consolePort)).isFalse();
+        }
     }
 
     private void awaitReason(String attribute, String text) {

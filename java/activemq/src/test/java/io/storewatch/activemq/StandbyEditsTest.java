@@ -14,6 +14,7 @@ import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Ports;
 import io.storewatch.fixtures.Tls;
 import java.nio.file.Path;
+import org.awaitility.core.TerminalFailureException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -200,7 +201,7 @@ class StandbyEditsTest {
     private void check(String stockFailure, Step check) throws Exception {
         if (deployment == Deployment.STOCK) {
             assertThatThrownBy(() -> check.run(broker))
-                    .isInstanceOf(AssertionError.class)
+                    .isInstanceOfAny(AssertionError.class, TerminalFailureException.class)
                     .hasMessageContaining(stockFailure);
         } else {
             check.run(broker);
