@@ -4,7 +4,6 @@ import io.storewatch.Generation;
 import io.storewatch.Usage;
 import java.util.List;
 import java.util.Map;
-import javax.net.ssl.SSLContext;
 import org.apache.kafka.common.config.types.Password;
 
 /** One factory, as the bundle that it shares with others sees it. */
@@ -13,8 +12,9 @@ final class BundleUser {
     private final BundleSettings settings;
     private final EngineSettings engines;
     private final DynamicSettings configured;
+    private final SessionScope clientSessions;
+    private final SessionScope serverSessions;
     private volatile boolean selfTested;
-    private volatile Map.Entry<Generation, SSLContext> context;
 
     /**
      * Kafka goes on handing out the values that it read at start-up, which by now may be in no file.
@@ -25,6 +25,15 @@ final class BundleUser {
         this.channel = channel;
         settings = new BundleSettings(configs, channel, name -> secret(name, (Password) configs.get(name), earlier));
         engines = new EngineSettings(configs);
+        clientSessions = new SessionScope(settings);
+        // A peer cannot choose its network thread, so it gains nothing but speed when those of one listener share.
+        serverSessions = earlier.stream()
+                .filter(user -> channel.listener().isPresent()
+                        && user.settings.equals(settings)
+                        && user.engines.equals(engines))
+                .map(BundleUser::serverSessions)
+                .findFirst()
+                .orElseGet(() -> new SessionScope(settings));
         // A broker's settings may hold a stored dynamic value that nothing validated, and it must still start.
         configured =
                 channel.isClient() ? DynamicSettings.parse(configs) : DynamicSettings.DEFAULT.updatedLeniently(configs);
@@ -77,25 +86,17 @@ final class BundleUser {
         selfTested = true;
     }
 
-    /**
-     * Each of Kafka's own factories has a context to itself. With a shared one, a session made under the settings of
-     * one listener or client could be resumed under those of another.
-     */
-    synchronized SSLContext context(Generation generation) {
-        Map.Entry<Generation, SSLContext> made = context;
-        if (made == null || !made.getKey().equals(generation)) {
-            made = Map.entry(generation, settings.newContext(generation.keyManagers(), generation.trustManagers()));
-            context = made;
-        }
-        return made.getValue();
+    SessionScope clientSessions() {
+        return clientSessions;
     }
 
-    /** Keeps an idle factory from holding on to replaced keys and lists. */
-    void dropContextUnlessOf(Generation generation) {
-        Map.Entry<Generation, SSLContext> made = context;
-        if (made != null && !made.getKey().equals(generation)) {
-            context = null;
-        }
+    SessionScope serverSessions() {
+        return serverSessions;
+    }
+
+    void dropContextsUnlessOf(Generation generation) {
+        clientSessions.dropUnlessOf(generation);
+        serverSessions.dropUnlessOf(generation);
     }
 
     private SecretSetting secret(String name, Password value, List<BundleUser> earlier) {

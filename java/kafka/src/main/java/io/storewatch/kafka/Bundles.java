@@ -17,14 +17,15 @@ import org.slf4j.LoggerFactory;
 final class Bundles {
     static final String RELOADER_NAME = "kafka";
 
-    /** Where a node or client admits or refuses other peers than it would without storewatch. */
+    /** Where a node or client treats a peer otherwise than it would without storewatch. */
     static final List<String> DIFFERENCES = List.of(
             "Revocation lists in a trust store are enforced.",
             "A peer whose issuer has no current revocation list is admitted, unless " + StaticSettings.STRICT_REVOCATION
                     + " is true.",
             "Of several PEM certificates on one line, all are read.",
             "A PKCS12 trust store that marks no certificate as trusted has all of them trusted.",
-            "A PEM chain is put in order, and serves the certificate that matches the key.");
+            "A PEM chain is put in order, and serves the certificate that matches the key.",
+            "A session can be resumed on any network thread of its listener.");
 
     private static final Logger LOG = LoggerFactory.getLogger(Bundles.class);
     private static final BundleRegistry<BundleSettings, BundleUser> REGISTRY =
@@ -98,7 +99,7 @@ final class Bundles {
                 .describe(builder)
                 .validate(rules::check)
                 .onReload(rules::noteSwap)
-                .onReload(generation -> shared.users().forEach(user -> user.dropContextUnlessOf(generation)))
+                .onReload(generation -> shared.users().forEach(user -> user.dropContextsUnlessOf(generation)))
                 .register();
         try {
             for (StoreSettings store : shared.settings().stores()) {

@@ -5,6 +5,7 @@ import io.storewatch.StorewatchException;
 import io.storewatch.internal.LogText;
 import io.storewatch.internal.SharedBundle;
 import java.security.KeyStore;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,12 +65,12 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
 
     @Override
     public SSLEngine createClientSslEngine(String peerHost, int peerPort, String endpointIdentification) {
-        return user.engines().asClient(newEngine(peerHost, peerPort), endpointIdentification);
+        return user.engines().asClient(newEngine(user.clientSessions(), peerHost, peerPort), endpointIdentification);
     }
 
     @Override
     public SSLEngine createServerSslEngine(String peerHost, int peerPort) {
-        return user.engines().asServer(newEngine(peerHost, peerPort));
+        return user.engines().asServer(newEngine(user.serverSessions(), peerHost, peerPort));
     }
 
     @Override
@@ -117,7 +118,10 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
     }
 
     private void succeed(ReloadingSslEngineFactory predecessor) {
-        user = new BundleUser(configs, predecessor.user.channel(), List.of(predecessor.user));
+        Channel channel = predecessor.user.channel();
+        List<BundleUser> earlier = new ArrayList<>(List.of(predecessor.user));
+        earlier.addAll(Bundles.usersOfListener(channel));
+        user = new BundleUser(configs, channel, earlier);
         shared = Bundles.joinForChange(user, null);
         following = true;
         predecessor.successor.set(this);
@@ -130,13 +134,13 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
         return shared.bundle().orElseThrow();
     }
 
-    private SSLEngine newEngine(String peerHost, int peerPort) {
+    private SSLEngine newEngine(SessionScope sessions, String peerHost, int peerPort) {
         if (KafkaInternals.isInterBrokerSelfTest(peerHost, peerPort)) {
             user.markSelfTested();
         } else if (!following && !closed) {
             followAgain();
         }
-        return user.context(bundle().current()).createSSLEngine(peerHost, peerPort);
+        return sessions.context(bundle().current()).createSSLEngine(peerHost, peerPort);
     }
 
     private void dropSuccessor() {

@@ -1,0 +1,35 @@
+package io.storewatch.kafka;
+
+import io.storewatch.Generation;
+import java.util.Map;
+import javax.net.ssl.SSLContext;
+
+/**
+ * The connections that may resume each other's TLS sessions: those of one client, one outgoing channel or one listener.
+ * A bundle's own context would let a session made under the settings of one be resumed under those of another.
+ */
+final class SessionScope {
+    private final BundleSettings settings;
+    private volatile Map.Entry<Generation, SSLContext> made;
+
+    SessionScope(BundleSettings settings) {
+        this.settings = settings;
+    }
+
+    synchronized SSLContext context(Generation generation) {
+        Map.Entry<Generation, SSLContext> current = made;
+        if (current == null || !current.getKey().equals(generation)) {
+            current = Map.entry(generation, settings.newContext(generation.keyManagers(), generation.trustManagers()));
+            made = current;
+        }
+        return current.getValue();
+    }
+
+    /** Keeps an idle channel from holding on to replaced keys and lists. */
+    void dropUnlessOf(Generation generation) {
+        Map.Entry<Generation, SSLContext> current = made;
+        if (current != null && !current.getKey().equals(generation)) {
+            made = null;
+        }
+    }
+}
