@@ -52,7 +52,7 @@ struct Scan {
     calls: Calls,
     retries_hooks: bool,
     has_failed_commit: bool,
-    /// When the worker has taken too long.
+    /// When the worker, or the calls that hold up the next scan, have taken too long.
     stalls_at: Option<Instant>,
 }
 
@@ -93,15 +93,18 @@ impl Entry {
     /// Does what the time calls for, and gives the next time that does.
     pub fn keep_time(&mut self, context: &mut Context) -> Option<Instant> {
         let now = context.now.instant;
-        if matches!(self.stage, Stage::Idle) {
-            let due = self.record.schedule.next_scan(context.window);
-            if due > now {
-                return Some(due);
+        let due = self.record.schedule.next_scan(context.window);
+        match self.stage {
+            Stage::Idle | Stage::Notifying if due > now => return Some(due),
+            Stage::Idle => {
+                self.stage = Stage::Queued;
+                context.act(Action::Queue(self.record.plan.id));
             }
-            self.stage = Stage::Queued;
-            context.act(Action::Queue(self.record.plan.id));
+            // The next scan waits for these calls, and so the status may be stale.
+            Stage::Notifying => _ = self.scan.stalls_at.get_or_insert(now + context.timeout),
+            _ => {}
         }
-        // Nothing can end a read that hangs, but it is a failure all the same.
+        // Nothing can end a read or a call that hangs, but it is a failure all the same.
         if self.scan.stalls_at.take_if(|at| *at <= now).is_some() && self.is_registered {
             let (store, error) = (self.busy_store(), self.overdue(context));
             self.record.on_stall(store, &error, context);
@@ -177,8 +180,11 @@ impl Entry {
                 },
                 _ => return None,
             };
+            let hooks = &self.record.hooks;
             match (self.scan.calls.pop_front(), &self.stage) {
-                (Some((hook, duty)), _) if self.record.hooks.may_run(hook, context.role) => {
+                // A request that had the turn before this one may have made the call.
+                (Some((hook, Duty::Notify)), _) if hooks.has_taken(hook, &generation) => {}
+                (Some((hook, duty)), _) if hooks.may_run(hook, context.role) => {
                     return Some(Call::Hook(hook, duty, generation));
                 }
                 (Some(_), _) => {}
@@ -291,7 +297,7 @@ impl Entry {
             self.stage = Stage::Checking;
             return;
         }
-        for (store, digest, refusal) in self.scan.selection.take_refusals() {
+        for (store, (digest, refusal)) in self.scan.selection.take_refusals() {
             self.record.on_refusal(store, digest, &refusal, context);
         }
         self.notify(context);
@@ -332,7 +338,7 @@ impl Entry {
         if !self.record.is_loaded() {
             return self.fail_to_load(refusal.error, context);
         }
-        self.scan.selection.on_refused(refusal);
+        self.scan.selection.on_refused(&refusal);
         self.select(context);
     }
 
@@ -365,8 +371,9 @@ impl Entry {
     }
 
     /// A check may be slow, so a host thread leaves it to a worker.
-    fn release_host(&self, context: &mut Context) {
+    fn release_host(&mut self, context: &mut Context) {
         if matches!(self.stage, Stage::Checking) {
+            self.scan.stalls_at = None;
             context.act(Action::Queue(self.record.plan.id));
         }
     }

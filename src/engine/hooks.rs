@@ -78,6 +78,12 @@ impl Hooks {
         hook.is_some_and(|hook| is_primary || !hook.is_primary_only())
     }
 
+    /// Whether the hook has taken this generation without failing.
+    pub fn has_taken(&self, id: HookId, generation: &Generation) -> bool {
+        let hook = self.all.get(&id);
+        hook.is_some_and(|hook| hook.given == generation.id() && hook.error.is_none())
+    }
+
     pub fn is_primary_only(&self, id: HookId) -> bool {
         self.all.get(&id).is_some_and(Hook::is_primary_only)
     }

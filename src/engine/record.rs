@@ -2,7 +2,7 @@
 
 use std::mem;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use log::Level;
 
@@ -16,6 +16,7 @@ use super::status::{Role, Status};
 use crate::error::{Error, Result};
 use crate::material::checks::Refusal;
 use crate::material::digest::Digest;
+use crate::material::formats::KeyEntry;
 use crate::material::generation::{Generation, Loaded};
 
 pub(super) struct Record {
@@ -83,12 +84,12 @@ impl Record {
             {
                 return true;
             }
-            Stability::Settled if self.schedule.trigger() == Trigger::Start => {
-                let message = format!("{} is the same as its last good copy", plan.label);
-                context.log(Level::Info, &self.plan.label, message);
-            }
             Stability::Settled if self.schedule.on_in_service(store) => {
                 let message = format!("{} again holds what is in service", plan.label);
+                context.log(Level::Info, &self.plan.label, message);
+            }
+            Stability::Settled if self.schedule.trigger() == Trigger::Start => {
+                let message = format!("{} is the same as its last good copy", plan.label);
                 context.log(Level::Info, &self.plan.label, message);
             }
             Stability::KeepsChanging => self.on_stall(store, &keeps_changing(&plan.label), context),
@@ -134,6 +135,10 @@ impl Record {
         context: &mut Context,
     ) {
         let now = context.now;
+        // The rules that compare it with what is served lapse just after a served leaf's end.
+        let leaves = self.served.keys().iter().map(KeyEntry::leaf);
+        let lapses = leaves.map(|leaf| leaf.not_after() + Duration::from_millis(1));
+        let retry_at = lapses.filter(|at| *at > now.wall).chain(*retry_at).min();
         let valid_in = retry_at.map(|at| at.duration_since(now.wall).unwrap_or_default());
         let schedule = &mut self.schedule;
         if schedule.on_refusal(store, digest, error, valid_in, now.instant) {

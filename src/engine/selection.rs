@@ -1,8 +1,10 @@
 //! Which of an entry's changed stores to try together.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::mem;
 
+use crate::error::ErrorCode;
 use crate::material::checks::Refusal;
 use crate::material::digest::Digest;
 use crate::material::formats::StoreKind;
@@ -14,8 +16,8 @@ pub(super) struct Selection {
     pending: Vec<(usize, Loaded)>,
     /// Sets of `pending`, as bits. The last is the one being tried.
     untried: Vec<usize>,
-    /// Of the stores that were tried alone.
-    refusals: Vec<(usize, Digest, Refusal)>,
+    /// By the place of the store.
+    refusals: BTreeMap<usize, (Digest, Refusal)>,
 }
 
 impl Selection {
@@ -51,12 +53,17 @@ impl Selection {
         self.members(self.untried.last().copied().unwrap_or_default())
     }
 
-    pub fn on_refused(&mut self, refusal: Refusal) {
-        let current = self
-            .current()
-            .map(|(store, loaded)| (*store, loaded.digest));
-        if let [(store, digest)] = current.collect::<Vec<_>>()[..] {
-            self.refusals.push((store, digest, refusal));
+    /// A fault of the host stands for every store that was tried, so that all are tried again,
+    /// though each may be refused without the others.
+    pub fn on_refused(&mut self, refusal: &Refusal) {
+        let is_host_fault = refusal.error.code() == ErrorCode::CallbackFailed;
+        if is_host_fault || self.current().count() == 1 {
+            let tried: Vec<_> = self.current().map(|it| (it.0, it.1.digest)).collect();
+            for (store, digest) in tried {
+                let (error, retry_at) = (refusal.error.clone(), refusal.retry_at);
+                let first = (digest, Refusal { error, retry_at });
+                self.refusals.entry(store).or_insert(first);
+            }
         }
         self.untried.pop();
     }
@@ -69,12 +76,42 @@ impl Selection {
         self.try_most();
     }
 
-    pub fn take_refusals(&mut self) -> Vec<(usize, Digest, Refusal)> {
+    pub fn take_refusals(&mut self) -> BTreeMap<usize, (Digest, Refusal)> {
         mem::take(&mut self.refusals)
     }
 
     fn members(&self, set: usize) -> impl Iterator<Item = &(usize, Loaded)> {
         let numbered = self.pending.iter().enumerate();
         numbered.filter_map(move |(bit, member)| (set >> bit & 1 == 1).then_some(member))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Error;
+    use crate::material::formats::Contents;
+
+    /// What is reported of two stores that are refused together with this code, and then alone.
+    fn reported(together: ErrorCode) -> Vec<ErrorCode> {
+        let mut selection = Selection::default();
+        for store in 0..2 {
+            let contents = Ok(Contents::default());
+            let loaded = Loaded::new(StoreKind::File, String::new(), Digest::default(), contents);
+            selection.add(store, loaded.unwrap());
+        }
+        selection.try_most();
+        for code in [together, ErrorCode::Rejected, ErrorCode::Rejected] {
+            selection.on_refused(&Error::new(code, "no.").into());
+        }
+        let refusals = selection.take_refusals().into_values();
+        refusals.map(|(_, refusal)| refusal.error.code()).collect()
+    }
+
+    #[test]
+    fn a_fault_of_the_host_is_not_hidden_by_the_refusal_of_each_store_alone() {
+        use ErrorCode::{CallbackFailed, Malformed, Rejected};
+        assert_eq!(reported(CallbackFailed), [CallbackFailed; 2]);
+        assert_eq!(reported(Malformed), [Rejected; 2]);
     }
 }

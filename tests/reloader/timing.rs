@@ -175,3 +175,20 @@ fn an_early_certificate_goes_in_when_its_time_comes() {
     await_served(&bundle, &early);
     assert!(bundle.current().keys()[0].leaf().not_before() <= SystemTime::now());
 }
+
+#[test]
+fn a_refused_renewal_goes_in_when_the_served_certificate_expires() {
+    let stage = Stage::without_events();
+    let (bundle, path) = stage.pem_bundle("store");
+    let end = SystemTime::now() + Duration::from_secs(4);
+    replace(&path, stage.ca.issue_as("broker", end - DAY, end).pem());
+    let compares = bundle.validate(|it| match it.number() == 1 || it.is_forced() {
+        true => Ok(()),
+        false => Err("it has another subject".into()),
+    });
+    let bundle = compares.register().unwrap();
+    let renewed = stage.ca.issue_as("other", end - DAY, end + DAY);
+    replace(&path, renewed.pem());
+    assert_eq!(codes(bundle.reload()), [Some(ErrorCode::Rejected)]);
+    await_served(&bundle, &renewed);
+}

@@ -121,6 +121,10 @@ impl Host {
             kind != PRIMARY_ONLY || role == Role::Primary,
             "a standby starts something"
         );
+        assert!(
+            kind != LISTENER || self.hooks[&id].has != generation.id(),
+            "a listener hears of one generation twice"
+        );
         let has_done = |hook, duty: Duty| self.done.contains(&(generation.id(), hook, duty as u8));
         if duty == Duty::Commit {
             for (other, kind, _) in self.hooks_of(entry) {

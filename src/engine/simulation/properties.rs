@@ -199,11 +199,7 @@ fn apply(world: &mut World, uses: Vec<(Use, usize, u64)>) {
             Use::Promote => _ = world.begin(Goal::Promote),
             Use::Demote => _ = world.begin(Goal::Demote),
             // Until then, nobody has a handle to add one to.
-            Use::Listen(_)
-                if !world
-                    .answers
-                    .get(&registration)
-                    .is_some_and(|it| it.1.is_ok()) => {}
+            Use::Listen(_) if !matches!(world.answers.get(&registration), Some((_, Ok(_)))) => {}
             Use::Listen(kind) => {
                 let hook = world.new_hook(Some(kind));
                 world.begin(Goal::Listen(plan, hook, kind));

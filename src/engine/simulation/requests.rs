@@ -111,6 +111,36 @@ fn a_new_listener_waits_for_the_entrys_turn() {
 }
 
 #[test]
+fn a_scan_during_a_listeners_first_call_does_not_repeat_it() {
+    let (mut world, []) = world_with([]);
+    let (plan, new) = (world.file().plan.clone(), world.new_hook(Some(LISTENER)));
+    world.hook(new).takes = 700;
+    world.begin(Goal::Listen(plan, new, LISTENER));
+    world.request();
+    world.pass(900_000);
+    assert_eq!(world.hook(new).calls, [0]);
+}
+
+#[test]
+fn a_change_that_waits_behind_a_stuck_listener_is_a_failure() {
+    let (mut world, [stuck]) = world_with([LISTENER]);
+    world.hook(stuck).takes = 5 * TIMEOUT;
+    world.rename(Good(1));
+    world.pass(2 * TIMEOUT);
+    assert!(world.status().in_sync);
+
+    world.hook(stuck).takes = 0;
+    world.rename(Good(2));
+    world.pass(TIMEOUT);
+    assert!(!world.status().in_sync);
+    world.rename(Good(3));
+    world.pass(2 * TIMEOUT);
+    assert_eq!(world.file().failures, [3 * TIMEOUT]);
+    assert_eq!(world.file().in_service(), Good(3));
+    assert!(world.status().in_sync);
+}
+
+#[test]
 fn a_slow_read_holds_up_only_its_own_entry() {
     let (mut world, []) = world_with([]);
     world.file().read_takes = 20_000;
@@ -270,6 +300,16 @@ fn a_start_on_a_hung_disk_serves_the_copy_after_the_timeout() {
     assert_eq!(world.hook(listener).calls, [TIMEOUT, 2 * TIMEOUT]);
     assert_eq!(world.file().failures, [TIMEOUT]);
     assert_eq!(world.file().in_service(), Good(2));
+}
+
+#[test]
+fn a_start_on_a_slow_disk_is_in_sync_once_that_is_seen_to_match_the_copy() {
+    let (mut world, ..) = restart(Good(1), Good(1));
+    world.file().read_takes = 2 * TIMEOUT;
+    world.pass(2 * TIMEOUT - 1);
+    assert!(!world.status().in_sync);
+    world.pass(1);
+    assert!(world.status().in_sync);
 }
 
 #[test]
