@@ -31,7 +31,7 @@ impl Bundle {
 
     /// The generation in service. This takes no lock, so call it for each connection.
     pub fn current(&self) -> Generation {
-        self.0.target.current.get()
+        self.0.target.current()
     }
 
     /// How it is doing. After a close, how it was doing then.

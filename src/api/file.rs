@@ -24,7 +24,7 @@ impl WatchedFile {
 
     /// A copy of the last good content.
     pub fn current(&self) -> Vec<u8> {
-        self.0.target.current.get().plain().to_vec()
+        self.0.target.current().plain().to_vec()
     }
 
     /// How it is doing. After a close, how it was doing then.

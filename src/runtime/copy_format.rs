@@ -5,7 +5,9 @@
 
 use zeroize::Zeroizing;
 
+use super::source::Part;
 use crate::material::digest::Digest;
+use crate::material::formats::StoreKind;
 
 const HEADER: &[u8] = b"storewatch last good copy, format 1\n";
 const HEADER_OF_ANY_FORMAT: &[u8] = b"storewatch last good copy, format ";
@@ -13,17 +15,27 @@ const HASH_LENGTH: usize = 32;
 
 /// One file of a bundle.
 pub(super) struct Record<'a> {
-    /// The store, the number of its source and the part, as in `key_store/0/password`.
-    pub place: &'a [u8],
-    /// The file's name within a folder, and otherwise empty.
+    pub place: Vec<u8>,
+    /// The file's name within a folder, `.` for the folder itself, and otherwise empty.
     pub name: &'a [u8],
     pub content: &'a [u8],
+}
+
+/// The store, the number of its source and the part, as in `key_store/0/password`.
+pub(super) fn place(kind: StoreKind, source: usize, part: Part) -> Vec<u8> {
+    let part = match part {
+        Part::Store => "store",
+        Part::Key => "key",
+        Part::Password => "password",
+        Part::KeyPassword => "key_password",
+    };
+    format!("{}/{source}/{part}", kind.name()).into_bytes()
 }
 
 pub(super) fn encode(records: &[Record<'_>]) -> Zeroizing<Vec<u8>> {
     let fields = records
         .iter()
-        .flat_map(|it| [it.place, it.name, it.content]);
+        .flat_map(|it| [&it.place, it.name, it.content]);
     let length: usize = fields.clone().map(|field| 4 + field.len()).sum();
     // Room for all of it at once, because a buffer that grows leaves unwiped copies behind.
     let mut bytes = Zeroizing::new(Vec::with_capacity(HEADER.len() + length + HASH_LENGTH));
@@ -54,7 +66,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Record<'_>>, &'static str> {
     let mut records = Vec::new();
     while !rest.is_empty() {
         records.push(Record {
-            place: field(&mut rest).ok_or(DAMAGED)?,
+            place: field(&mut rest).ok_or(DAMAGED)?.to_vec(),
             name: field(&mut rest).ok_or(DAMAGED)?,
             content: field(&mut rest).ok_or(DAMAGED)?,
         });

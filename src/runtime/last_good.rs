@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::copy_format::{self, Record};
-use super::snapshot::{SavedFile, Snapshot};
-use super::source::{Part, StoreSource};
+use super::copy_format::{self, place};
+use super::snapshot::Snapshot;
+use super::source::StoreSource;
 use crate::engine::protocol::Plan;
 use crate::error::{Error, ErrorCode, Result};
 use crate::material::digest::Digest;
@@ -33,7 +33,7 @@ impl LastGood {
             for (index, source) in sources.sources().enumerate() {
                 identity.push(source.alias.clone().unwrap_or_default().into_bytes());
                 for (part, path) in source.own_files() {
-                    identity.push(place(store.kind, index, part).into_bytes());
+                    identity.push(place(store.kind, index, part));
                     identity.push(path.as_os_str().as_encoded_bytes().to_vec());
                 }
             }
@@ -69,16 +69,7 @@ impl LastGood {
         let Some(snapshots) = self.snapshots_of(generation, plan) else {
             return Ok(());
         };
-        let files = snapshots.iter().flat_map(|(kind, snapshot)| {
-            let files = snapshot.saved_files();
-            files.map(|file| (place(*kind, file.source, file.part), file))
-        });
-        let files: Vec<_> = files.collect();
-        let records = files.iter().map(|(place, file)| Record {
-            place: place.as_bytes(),
-            name: file.name,
-            content: file.content,
-        });
+        let records = snapshots.iter().flat_map(|it| it.records());
         let bytes = copy_format::encode(&records.collect::<Vec<_>>());
 
         let unsaved = |error: Error| {
@@ -117,38 +108,16 @@ impl LastGood {
             return Err(unusable("it belongs to another user"));
         }
         let records = copy_format::decode(&bytes).map_err(unusable)?;
-
-        let snapshots = stores.map(|(kind, store)| {
-            let parts = store.sources().enumerate().flat_map(|(source, it)| {
-                it.own_files()
-                    .map(move |(part, _)| (source, part, place(kind, source, part)))
-            });
-            let files = parts.flat_map(|(source, part, place)| {
-                let records = records
-                    .iter()
-                    .filter(move |it| it.place == place.as_bytes());
-                records.map(move |&Record { name, content, .. }| SavedFile {
-                    source,
-                    part,
-                    name,
-                    content,
-                })
-            });
-            Snapshot::restore(kind, store, &files.collect::<Vec<_>>())
-        });
+        let snapshots = stores.map(|(kind, store)| Snapshot::restore(kind, store, &records));
         Ok(Some(snapshots.collect()))
     }
 
-    fn snapshots_of(
-        &self,
-        generation: &Generation,
-        plan: &Plan,
-    ) -> Option<Vec<(StoreKind, Arc<Snapshot>)>> {
+    fn snapshots_of(&self, generation: &Generation, plan: &Plan) -> Option<Vec<Arc<Snapshot>>> {
         let snapshots = self.snapshots.lock();
         let found = plan.stores.iter().map(|store| {
             let wanted = (store.kind, generation.loaded(store.kind)?.digest);
             let (.., snapshot) = snapshots.iter().find(|it| (it.0, it.1) == wanted)?;
-            Some((store.kind, Arc::clone(snapshot)))
+            Some(Arc::clone(snapshot))
         });
         found.collect()
     }
@@ -159,15 +128,4 @@ fn without_number(name: &str) -> &str {
     let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
     let stem = stem.strip_suffix('-').or(stem.strip_suffix(" #"));
     stem.unwrap_or(name)
-}
-
-/// These words are in users' copies, and in the hash that names them.
-fn place(kind: StoreKind, source: usize, part: Part) -> String {
-    let part = match part {
-        Part::Store => "store",
-        Part::Key => "key",
-        Part::Password => "password",
-        Part::KeyPassword => "key_password",
-    };
-    format!("{}/{source}/{part}", kind.name())
 }

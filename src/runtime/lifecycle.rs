@@ -42,7 +42,9 @@ pub(crate) fn close(shared: &Shared, entry: Option<EntryId>) -> Result<()> {
     if entry.is_none() {
         let _ = host::request(shared, "close", Goal::Flush);
     }
-    close_without_waiting(shared, entry);
+    shared.send(Event::Close(entry));
+    let logger = shared.state.lock().logger.take_if(|_| entry.is_none());
+    drop(logger);
     if shared.state.lock().is_inside_callback() {
         return Ok(());
     }
@@ -60,10 +62,4 @@ pub(crate) fn close(shared: &Shared, entry: Option<EntryId>) -> Result<()> {
         .progress
         .wait_while_for(&mut state, is_untidy, CLEAN_UP);
     Ok(())
-}
-
-pub(crate) fn close_without_waiting(shared: &Shared, entry: Option<EntryId>) {
-    shared.send(Event::Close(entry));
-    let logger = shared.state.lock().logger.take_if(|_| entry.is_none());
-    drop(logger);
 }

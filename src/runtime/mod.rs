@@ -3,7 +3,6 @@
 pub(crate) mod activity;
 mod copy_format;
 pub(crate) mod counters;
-pub(crate) mod current;
 pub(crate) mod hook;
 pub(crate) mod host;
 pub(crate) mod last_good;

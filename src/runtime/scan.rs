@@ -52,7 +52,7 @@ pub(super) fn unwatch(shared: &Shared, entries: &[EntryId]) {
 
 pub(super) fn save(shared: &Shared, target: &Target) {
     if let Some(last_good) = &target.last_good {
-        let outcome = guard::internal(|| last_good.save(&target.current.get(), &target.plan));
+        let outcome = guard::internal(|| last_good.save(&target.current(), &target.plan));
         shared.send(Event::Saved(target.plan.id, outcome));
     }
 }
@@ -115,11 +115,7 @@ impl Worker<'_> {
         let mut parsed = target.stores[store].parsed.lock();
         parsed.take_if(|(known, _)| *known != digest || !snapshot.is_readable());
         if let Some(last_good) = &target.last_good {
-            last_good.on_read(
-                target.plan.stores[store].kind,
-                &snapshot,
-                &target.current.get(),
-            );
+            last_good.on_read(target.plan.stores[store].kind, &snapshot, &target.current());
         }
         self.snapshots.insert(store, snapshot);
         digest

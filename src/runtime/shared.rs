@@ -56,10 +56,7 @@ impl Shared {
         self.progress
             .wait_while_for(&mut state, is_committing, COMMIT_PATIENCE);
         let at_close = || target.status_at_close.get().cloned();
-        let (status, served) = (
-            state.engine.status(id).or_else(at_close),
-            target.current.get(),
-        );
+        let (status, served) = (state.engine.status(id).or_else(at_close), target.current());
         drop(state);
         // These verify signatures, which must not happen under the lock.
         Status {

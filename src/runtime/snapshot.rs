@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::copy_format::{Record, place};
 use super::reading::PathReading;
 use super::source::{HostReader, Origin, Part, Secret, StoreSource};
 use crate::engine::settling::Sighting;
@@ -14,15 +15,6 @@ use crate::{Error, ErrorCode, Result, guard};
 pub(crate) struct Snapshot {
     kind: StoreKind,
     sources: Vec<Vec<PathReading>>,
-}
-
-/// One file of a store, as a last good copy holds it.
-pub(super) struct SavedFile<'a> {
-    pub source: usize,
-    pub part: Part,
-    /// Its name within a folder, `.` for the folder itself, and otherwise empty.
-    pub name: &'a [u8],
-    pub content: &'a [u8],
 }
 
 impl Snapshot {
@@ -46,12 +38,13 @@ impl Snapshot {
         Self { kind, sources }
     }
 
-    /// The snapshot whose [`saved_files`](Self::saved_files) these are. It has the same digest,
+    /// The snapshot whose [`records`](Self::records) are among these. It has the same digest,
     /// unless a provider reads the store, for which the modification time counts too.
-    pub(super) fn restore(kind: StoreKind, store: &StoreSource, files: &[SavedFile<'_>]) -> Self {
+    pub(super) fn restore(kind: StoreKind, store: &StoreSource, records: &[Record<'_>]) -> Self {
         let restore = |(at, source): (usize, &StoreSource)| {
             let readings = source.own_files().map(|(part, path)| {
-                let own = files.iter().filter(|it| (it.source, it.part) == (at, part));
+                let place = place(kind, at, part);
+                let own = records.iter().filter(|it| it.place == place);
                 PathReading::restore(part, path, own.map(|it| (it.name, it.content)))
             });
             readings.collect()
@@ -60,13 +53,12 @@ impl Snapshot {
         Self { kind, sources }
     }
 
-    pub(super) fn saved_files(&self) -> impl Iterator<Item = SavedFile<'_>> {
+    pub(super) fn records(&self) -> impl Iterator<Item = Record<'_>> {
         let sources = self.sources.iter().enumerate();
         let readings = sources.flat_map(|(at, readings)| readings.iter().map(move |it| (at, it)));
-        readings.flat_map(|(source, reading)| {
-            reading.saved().map(move |(name, content)| SavedFile {
-                source,
-                part: reading.part,
+        readings.flat_map(move |(source, reading)| {
+            reading.saved().map(move |(name, content)| Record {
+                place: place(self.kind, source, reading.part),
                 name,
                 content,
             })

@@ -41,7 +41,7 @@ pub(crate) struct Next {
     pub step: Option<Step>,
     released: Vec<Hook>,
     /// Kept until the end, so that wiping and freeing it holds nothing up.
-    replaced: Vec<Generation>,
+    replaced: Vec<Arc<Generation>>,
 }
 
 impl State {
@@ -77,8 +77,7 @@ impl State {
                 Action::Release(hook) => next.released.extend(self.hooks.remove(&hook)),
                 Action::Publish(entry, generation) => {
                     if let Some((target, _)) = self.targets.get(&entry) {
-                        next.replaced.push(target.current.get());
-                        target.current.set(&generation);
+                        next.replaced.push(target.served.swap(Arc::new(generation)));
                     }
                 }
                 Action::Count {

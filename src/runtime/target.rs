@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::activity::Activity;
-use super::current::Current;
 use super::last_good::LastGood;
 use super::source::StoreSource;
 use crate::engine::protocol::Plan;
 use crate::engine::status::Status;
 use crate::error::Result;
 use crate::material::digest::Digest;
-use crate::material::generation::Loaded;
+use crate::material::generation::{Generation, Loaded};
 
 pub(crate) struct Target {
     pub plan: Arc<Plan>,
     /// In the order of the plan's stores.
     pub stores: Vec<FollowedStore>,
-    pub current: Current,
+    pub(super) served: ArcSwap<Generation>,
     pub activity: Arc<Activity>,
     pub last_good: Option<LastGood>,
     pub status_at_close: OnceCell<Status>,
@@ -45,10 +45,15 @@ impl Target {
         Self {
             plan: Arc::new(plan),
             stores: stores.collect(),
-            current: Current::new(),
+            served: ArcSwap::from_pointee(Generation::empty()),
             activity,
             last_good,
             status_at_close: OnceCell::new(),
         }
+    }
+
+    /// The generation in service. Taking it needs no lock.
+    pub fn current(&self) -> Generation {
+        Generation::clone(&self.served.load())
     }
 }

@@ -118,16 +118,11 @@ impl Table {
         self.unsubscribe(ended)
     }
 
-    /// Ends all that the entry follows, but for the kept paths. Gives the same as [`Self::prune`].
+    /// Ends all that the entry follows. Gives the same as [`Self::prune`].
     #[must_use]
-    pub fn retain(&mut self, entry: u64, is_kept: impl Fn(&Path) -> bool) -> Vec<WatchId> {
-        let mut paths = self.subscriptions.remove(&entry).unwrap_or_default();
-        let ended = paths.extract_if(|path, _| !is_kept(path));
-        let ended = ended.flat_map(|(_, ended)| ended).collect();
-        if !paths.is_empty() {
-            self.subscriptions.insert(entry, paths);
-        }
-        self.unsubscribe(ended)
+    pub fn forget(&mut self, entry: u64) -> Vec<WatchId> {
+        let paths = self.subscriptions.remove(&entry).unwrap_or_default();
+        self.unsubscribe(paths.into_values().flatten().collect())
     }
 
     fn unsubscribe(&mut self, ended: Vec<Subscription>) -> Vec<WatchId> {

@@ -1,6 +1,6 @@
 //! The watches of one reloader. Their descriptors and thread exist only while a path is followed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
@@ -30,22 +30,18 @@ impl Watches {
         walk::follow(&*self.listener_for(&follower)?, &follower)
     }
 
-    /// Stops following the entry's paths, except for the `kept` ones.
-    pub fn retain(&self, entry: u64, kept: &[PathBuf]) {
+    /// Stops following the entry's paths.
+    pub fn forget(&self, entry: u64) {
         let Some(listener) = self.running.lock().as_ref().map(|it| Arc::clone(&it.0)) else {
             return;
         };
-        listener.unsubscribe(|table| table.retain(entry, |path| kept.iter().any(|it| it == path)));
+        listener.unsubscribe(|table| table.forget(entry));
 
         let unused = (self.running.lock()).take_if(|(it, _)| it.table.lock().is_unused());
         if let Some((listener, thread)) = unused {
             listener.stop();
             let _ = thread.join();
         }
-    }
-
-    pub fn forget(&self, entry: u64) {
-        self.retain(entry, &[]);
     }
 
     fn listener_for(&self, follower: &Follower) -> Result<Arc<Listener>, Unwatched> {
