@@ -26,6 +26,8 @@ struct Key {
     certified: Arc<CertifiedKey>,
     /// The issuer of each certificate of the chain, as a server names its authorities.
     issuers: Vec<Vec<u8>>,
+    /// It lacks the usage of this side, which another key has.
+    is_passed_over: bool,
 }
 
 impl ClientKeys {
@@ -35,14 +37,14 @@ impl ClientKeys {
         provider: &CryptoProvider,
     ) -> Result<Self> {
         Ok(Self {
-            keys: load_all(generation, provider)?,
+            keys: load_all(generation, Usage::Client, provider)?,
             activity: Arc::clone(activity),
         })
     }
 
     fn that_can_sign(&self, schemes: &[SignatureScheme]) -> impl Iterator<Item = &Key> {
         let keys = self.keys.iter();
-        keys.filter(|key| key.can_sign(schemes))
+        keys.filter(|key| key.suits(schemes))
     }
 }
 
@@ -71,7 +73,7 @@ pub(super) struct ServerKeys {
 impl ServerKeys {
     pub(super) fn load(generation: &Generation, provider: &CryptoProvider) -> Result<Self> {
         Ok(Self {
-            keys: load_all(generation, provider)?,
+            keys: load_all(generation, Usage::Server, provider)?,
             generation: generation.clone(),
         })
     }
@@ -83,7 +85,7 @@ impl ResolvesServerCert for ServerKeys {
         let name = hello.server_name().filter(|_| all.len() > 1);
         let named = name.into_iter().flat_map(|it| self.generation.keys_for(it));
         let mut in_order = named.filter_map(|index| all.get(index)).chain(all);
-        let key = in_order.find(|key| key.can_sign(hello.signature_schemes()))?;
+        let key = in_order.find(|key| key.suits(hello.signature_schemes()))?;
         Some(Arc::clone(&key.certified))
     }
 }
@@ -93,14 +95,21 @@ pub(super) fn try_as_server(entry: &KeyEntry, provider: &Arc<CryptoProvider>) ->
         .map_err(|cause| Error::new(ErrorCode::Unsupported, cause))
 }
 
-fn load_all(generation: &Generation, provider: &CryptoProvider) -> Result<Vec<Key>> {
-    let keys = generation.keys().iter();
-    keys.map(|key| Key::load(key, provider)).collect()
+fn load_all(generation: &Generation, side: Usage, provider: &CryptoProvider) -> Result<Vec<Key>> {
+    let fits = |entry: &KeyEntry| entry.leaf().allows(side);
+    let one_fits = generation.keys().iter().any(fits);
+    let load = |entry| {
+        Ok(Key {
+            is_passed_over: one_fits && !fits(entry),
+            ..Key::load(entry, provider)?
+        })
+    };
+    generation.keys().iter().map(load).collect()
 }
 
 impl Key {
-    fn can_sign(&self, schemes: &[SignatureScheme]) -> bool {
-        self.certified.key.choose_scheme(schemes).is_some()
+    fn suits(&self, schemes: &[SignatureScheme]) -> bool {
+        !self.is_passed_over && self.certified.key.choose_scheme(schemes).is_some()
     }
 
     /// The key is known to match its certificate. Asking rustls too would refuse X.509 v1.
@@ -119,6 +128,10 @@ impl Key {
             .collect();
         let chain = chain.map(|der| der.to_vec().into()).collect();
         let certified = Arc::new(CertifiedKey::new(chain, key));
-        Ok(Self { certified, issuers })
+        Ok(Self {
+            certified,
+            issuers,
+            is_passed_over: false,
+        })
     }
 }

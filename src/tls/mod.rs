@@ -47,7 +47,7 @@ use crate::{Bundle, Error, ErrorCode, Generation, Result, StoreKind, Usage};
 /// Starts describing the configs of a server. The bundle needs a key store.
 ///
 /// Of several keys, a client is served the one with the server name that it asks for, or else the
-/// first. Those whose signatures it does not support are passed over.
+/// first. Those whose signatures it does not support, or that are only for clients, are passed over.
 pub fn server(bundle: &Bundle) -> Builder<ServerConfig> {
     Builder::new(bundle)
 }

@@ -68,6 +68,35 @@ static void a_key_with_the_name_is_passed_over_if_the_client_cannot_use_it(void)
     close_end(server);
 }
 
+static void the_common_name_counts_only_without_host_names(void) {
+    identity first = issue_named(NULL, "DNS:a.test.example"), localhost = issue(NULL);
+    add_key_and_certificate(first);
+    install_identity("keys", localhost);
+    end server = open_end(STOREWATCH_OPENSSL_SERVER, "keys", NULL, NULL, NULL);
+    CHECK(serves(server, asking_for("localhost", plain_client(NULL, 0)), localhost));
+    close_end(server);
+}
+
+static void each_side_shows_the_key_with_its_own_usage(void) {
+    const char *usages[] = {"clientAuth", "serverAuth"};
+    identity ca = authority(NULL, "CA");
+    install_certificate("trust", ca);
+    for (int first = 0; first < 2; first++) {
+        identity both[] = {issue(&ca), issue(&ca)};
+        for (int i = 0; i < 2; i++) {
+            add_extension(both[i], NID_ext_key_usage, usages[(first + i) % 2]);
+            sign_again(both[i], ca);
+        }
+        add_key_and_certificate(both[0]);
+        install_identity("keys", both[1]);
+        end server = open_end(STOREWATCH_OPENSSL_SERVER, "keys", "trust", NULL, NULL);
+        end client = open_end(STOREWATCH_OPENSSL_CLIENT, "keys", "trust", NULL, NULL);
+        CHECK(visit(storewatch_openssl_ssl_new(client.tls), server, NULL) == FULL);
+        close_end(client);
+        close_end(server);
+    }
+}
+
 static int keep_the_default(SSL *connection, void *argument) {
     (void)connection, (void)argument;
     return 1;
@@ -107,6 +136,8 @@ void test_keys(void) {
     RUN(of_several_keys_a_client_is_served_the_first_that_it_supports);
     RUN(the_key_with_the_clients_server_name_is_served);
     RUN(a_key_with_the_name_is_passed_over_if_the_client_cannot_use_it);
+    RUN(the_common_name_counts_only_without_host_names);
+    RUN(each_side_shows_the_key_with_its_own_usage);
     RUN(a_host_with_a_certificate_callback_keeps_its_choice);
     RUN(a_lone_leaf_is_sent_with_its_intermediate_from_the_trust_store);
 }

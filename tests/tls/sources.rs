@@ -71,6 +71,30 @@ fn the_key_with_the_clients_server_name_is_served() {
 }
 
 #[test]
+fn each_side_shows_the_key_with_its_own_usage() {
+    let stage = Stage::without_events();
+    stage.put("ca", stage.ca.pem() + &stage.ca.key_pem());
+    stage.put("trust", stage.ca.pem());
+    let mut keys = ["clientAuth", "serverAuth"].map(|usage| {
+        let arguments = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -CA ca \
+             -subj /CN=broker -addext basicConstraints=CA:FALSE \
+             -addext subjectAltName=DNS:localhost -addext extendedKeyUsage={usage}"
+        );
+        openssl(&stage.path(""), &arguments)
+    });
+    stage.put("keys", keys.concat());
+    let bundle = register(&stage);
+    let (server, client) = (tls::server(&bundle).build(), tls::client(&bundle).build());
+    let (server, client) = (server.unwrap(), client.unwrap());
+    connect(&client.current(), &server).unwrap();
+
+    keys.reverse();
+    assert_eq!(install(&stage, "keys", keys.concat()), None);
+    connect(&client.current(), &server).unwrap();
+}
+
+#[test]
 fn a_lone_leaf_whose_intermediate_is_only_in_the_trust_store_is_warned_of() {
     let stage = Stage::without_events();
     let team = stage.ca.intermediate("Team");

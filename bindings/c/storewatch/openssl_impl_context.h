@@ -68,6 +68,7 @@ static inline int storewatch_openssl_impl_fill(SSL_CTX *context,
     if (keys == NULL) {
         return storewatch_openssl_impl_refuse("the key store");
     }
+    storewatch_openssl_impl_keep_for(keys, side);
     /* Before the hook, so that a host with a callback of its own keeps its choice. */
     if (side == STOREWATCH_OPENSSL_SERVER && keys->count > 1) {
         SSL_CTX_set_cert_cb(context, storewatch_openssl_impl_choose_key, keys);

@@ -43,11 +43,10 @@ static inline void storewatch_openssl_impl_free_keys(void *self) {
 static inline int storewatch_openssl_impl_use_named(SSL *connection,
                                                     const storewatch_openssl_impl_keys *keys,
                                                     const char *name, unsigned int wildcards) {
-    const unsigned int flags = wildcards | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT;
     int used = 0;
     for (size_t i = keys->count; i > 0; i--) {
         const storewatch_openssl_impl_key *it = &keys->entries[i - 1];
-        if (X509_check_host(it->leaf, name, 0, flags, NULL) != 1 ||
+        if (X509_check_host(it->leaf, name, 0, wildcards, NULL) != 1 ||
             (SSL_check_chain(connection, it->leaf, it->key, it->issuers) & CERT_PKEY_SIGN) == 0) {
             continue;
         }
@@ -114,6 +113,28 @@ storewatch_openssl_impl_parse_keys(SSL_CTX *context, const storewatch_generation
         ok = storewatch_openssl_impl_parse_key(&keys->entries[index], generation, index);
     }
     return ok ? keys : NULL;
+}
+
+static inline bool storewatch_openssl_impl_allows(const storewatch_openssl_impl_key *it,
+                                                  uint32_t usage) {
+    return (X509_get_extended_key_usage(it->leaf) & (usage | XKU_ANYEKU)) != 0;
+}
+
+/* Drops the keys that are only for the other side of a connection, unless all are. */
+static inline void storewatch_openssl_impl_keep_for(storewatch_openssl_impl_keys *keys,
+                                                    storewatch_openssl_side side) {
+    const uint32_t usage = side == STOREWATCH_OPENSSL_SERVER ? XKU_SSL_SERVER : XKU_SSL_CLIENT;
+    size_t kept = 0;
+    for (size_t i = 0; i < keys->count; i++) {
+        const storewatch_openssl_impl_key it = keys->entries[i];
+        if (storewatch_openssl_impl_allows(&it, usage)) {
+            keys->entries[i] = keys->entries[kept];
+            keys->entries[kept++] = it;
+        }
+    }
+    while (kept > 0 && keys->count > kept) {
+        storewatch_openssl_impl_clear_key(&keys->entries[--keys->count]);
+    }
 }
 
 /* A context holds one key of each type. Going backwards leaves it with the first. */
