@@ -91,7 +91,7 @@
 #define STOREWATCH_ERROR_PERMISSION_DENIED 101
 
 /**
- * The path leads to a folder, pipe, socket or device.
+ * The path leads to a pipe, socket or device, or to a folder where a file is needed.
  */
 #define STOREWATCH_ERROR_NOT_A_REGULAR_FILE 102
 
@@ -1202,7 +1202,8 @@ struct storewatch_bytes storewatch_generation_trusted_alias(const struct storewa
 size_t storewatch_generation_revocation_list_count(const struct storewatch_generation *generation);
 
 /**
- * A revocation list, as DER. Its signature has been checked.
+ * A revocation list, as DER. Its signature may be unchecked, as when only a peer's chain has its
+ * signer, so use it only to turn peers away.
  *
  * Ownership: borrowed from `generation`. Threads: any.
  */

@@ -26,7 +26,7 @@ pub const STOREWATCH_ERROR_INTERNAL: c_int = 7;
 pub const STOREWATCH_ERROR_NOT_FOUND: c_int = 100;
 /// The process may not read the file.
 pub const STOREWATCH_ERROR_PERMISSION_DENIED: c_int = 101;
-/// The path leads to a folder, pipe, socket or device.
+/// The path leads to a pipe, socket or device, or to a folder where a file is needed.
 pub const STOREWATCH_ERROR_NOT_A_REGULAR_FILE: c_int = 102;
 /// Reading failed for another reason.
 pub const STOREWATCH_ERROR_READ_FAILED: c_int = 103;

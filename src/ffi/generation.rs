@@ -204,7 +204,8 @@ pub unsafe extern "C" fn storewatch_generation_revocation_list_count(
     unsafe { number(generation, |it| Ok(it.revocation_lists().len())) }
 }
 
-/// A revocation list, as DER. Its signature has been checked.
+/// A revocation list, as DER. Its signature may be unchecked, as when only a peer's chain has its
+/// signer, so use it only to turn peers away.
 ///
 /// Ownership: borrowed from `generation`. Threads: any.
 #[unsafe(no_mangle)]
