@@ -77,8 +77,8 @@ impl Generation {
 
     /// Whether the rules that compare it with the generation before are lifted.
     ///
-    /// They are in a forced reload, and when a leaf in service has expired. A `validate` callback
-    /// that makes such a comparison should skip it then.
+    /// They are in a forced reload, when it replaces an expired leaf, and when every leaf in service
+    /// has expired. A `validate` callback that makes such a comparison should skip it then.
     pub fn is_forced(&self) -> bool {
         self.0.is_forced
     }
@@ -187,16 +187,20 @@ impl Generation {
         let stores = self.0.stores.with(changed);
         let revocations = self.0.revocations.next(&stores, &rules);
         let anchors = Anchors::of(&stores, &revocations, now);
+        // A check is given only the old key store, which a host serves beside the same trust store.
+        let assumed_paths = rules
+            .stands_in_for_host
+            .then(|| paths(&self.0.stores, &revocations, now));
         let paths = paths(&stores, &revocations, now);
-        let has_expired = |entry: &KeyEntry| now > entry.leaf().not_after();
-        let is_forced = rules.forced || self.keys().iter().any(has_expired);
+        let is_forced = rules.forced || follows_expiry(self.keys(), stores.keys(), now);
         let change = Change {
             candidate: &stores,
             revocations: &revocations,
             distrusted: anchors.as_ref().map_or(&[], |it| &it.distrusted),
             paths: &paths,
             in_service: &self.0.stores,
-            served_paths: &self.0.paths,
+            served_paths: assumed_paths.as_ref().unwrap_or(&self.0.paths),
+            served_revocations: &self.0.revocations,
             rules: &rules,
             is_forced,
             now,
@@ -245,6 +249,14 @@ impl fmt::Debug for Generation {
             .field("stores", &stores)
             .finish_non_exhaustive()
     }
+}
+
+/// An expired entry that merely stays in a store, beside one that works, must not lift every guard.
+fn follows_expiry(served: &[KeyEntry], candidate: &[KeyEntry], now: SystemTime) -> bool {
+    let leaves = served.iter().map(KeyEntry::leaf);
+    let expired: Vec<_> = leaves.filter(|it| now > it.not_after()).collect();
+    let goes = |old: &Certificate| candidate.iter().all(|new| new.leaf() != old);
+    (expired.iter()).any(|old| expired.len() == served.len() || goes(old))
 }
 
 fn paths(stores: &Stores, revocations: &Revocations, now: SystemTime) -> Vec<Path> {

@@ -279,3 +279,54 @@ fn watch_follows_a_folder_under_the_strict_rules() {
     fs::remove_file(lab.path("tls/server.pem")).unwrap();
     assert!(watch.line_with("ERROR").contains("127.0.0.1"));
 }
+
+#[test]
+fn a_name_that_no_client_would_match_is_a_miss() {
+    let (lab, ..) = Lab::with_leaf();
+    let names = "subjectAltName=DNS:10.0.0.1,URI:a.test,URI:spiffe://test/a";
+    lab.openssl(&format!(
+        "req -x509 -key leaf.key -subj /CN=leaf -addext {names} -out odd.crt"
+    ));
+    passes(&lab, "--certificate odd.crt --host spiffe://test/a");
+    for (host, words) in [("10.0.0.1", "IP:"), ("a.test", "DNS:"), ("", "empty name")] {
+        let flags = format!("--certificate odd.crt --host={host}");
+        fails(&lab, &flags, "UNMET_REQUIREMENT", words);
+    }
+}
+
+#[test]
+fn a_signature_that_cannot_be_checked_does_not_verify() {
+    let (lab, ..) = Lab::with_leaf();
+    for name in ["issuer", "namesake"] {
+        lab.openssl(&format!(
+            "req -x509 -newkey ed448 -nodes -subj /CN=ca -keyout {name}.key -out {name}"
+        ));
+    }
+    lab.openssl("req -x509 -key leaf.key -subj /CN=leaf -CA issuer -CAkey issuer.key -out issued");
+    let flags = "--certificate issued --trust-store namesake --verify-chain";
+    fails(&lab, flags, "UNMET_REQUIREMENT", "cannot be checked");
+}
+
+#[test]
+fn what_is_replaced_is_taken_to_have_the_same_trust_store() {
+    let (lab, _, root) = Lab::with_leaf();
+    let middle = root.issue_authority("middle");
+    let renewed = middle.issue("leaf").pem();
+    lab.write("full.crt", renewed.clone() + &middle.pem());
+    lab.write("alone.crt", renewed);
+    let flags = "--strict --trust-store ca.crt --replaces leaf.crt --certificate";
+    passes(&lab, &format!("{flags} full.crt"));
+    let flags = format!("{flags} alone.crt");
+    fails(&lab, &flags, "UNSAFE_RENEWAL", "stops short");
+}
+
+#[test]
+fn an_alias_is_not_asked_of_the_one_certificate_that_is_replaced() {
+    let (lab, ..) = Lab::with_leaf();
+    lab.pkcs12("-name server -out new.p12");
+    lab.write("password", PASSWORD);
+    passes(
+        &lab,
+        "--key-store new.p12 --password-file password --alias server --replaces leaf.crt",
+    );
+}

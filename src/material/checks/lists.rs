@@ -24,7 +24,10 @@ pub(super) fn check(
         }
         outcome => outcome,
     };
-    if entries.iter().any(|it| it.is_new) && lack_a_signer(&entries) {
+    // Such lists came in with a change of authorities, and their next editions must follow them.
+    let served = held_by(review.change.served_revocations, store);
+    let is_known_state = store == StoreKind::TrustStore && lack_a_signer(&served);
+    if entries.iter().any(|it| it.is_new) && lack_a_signer(&entries) && !is_known_state {
         settle(review, Err(no_signer(&entries).into()))?;
     } else {
         warn_of_absent_signers(review, &entries);

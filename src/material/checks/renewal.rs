@@ -61,7 +61,12 @@ fn usages(review: &mut Review<'_>) -> Result<(), Refusal> {
     } = review.change;
     for usage in Usage::ALL {
         let allow = |keys| leaves(keys).any(|leaf| leaf.allows(usage));
-        if !allow(in_service.keys()) || allow(candidate.keys()) {
+        let unfit = match (allow(in_service.keys()), allow(candidate.keys()), usage) {
+            (true, false, _) => leaves(candidate.keys()).collect(),
+            (true, true, Usage::Server) => unfit_for_a_name(in_service.keys(), candidate.keys()),
+            _ => Vec::new(),
+        };
+        if unfit.is_empty() {
             continue;
         }
         let side = match usage {
@@ -75,11 +80,27 @@ fn usages(review: &mut Review<'_>) -> Result<(), Refusal> {
         };
         let message = format!(
             "certificate {} lacks the extended key usage {usage}, which the one in service has. {effect}",
-            listing(leaves(candidate.keys()).map(Certificate::title))
+            listing(unfit.into_iter().map(Certificate::title))
         );
         object(review, is_played, message)?;
     }
     Ok(())
+}
+
+/// The new leaves for a name that is served now, if none of them may identify a server.
+fn unfit_for_a_name<'a>(served: &[KeyEntry], keys: &'a [KeyEntry]) -> Vec<&'a Certificate> {
+    let is_fit = |leaf: &Certificate| leaf.allows(Usage::Server);
+    if leaves(keys).all(is_fit) {
+        return Vec::new();
+    }
+    let hosts = ServerNames::of(keys);
+    let served = leaves(served).filter(|it| is_fit(it));
+    let successors = served
+        .flat_map(Certificate::host_names)
+        .map(|name| hosts.keys_for(&name));
+    let unfit = successors.filter(|all| !all.iter().any(|&it| is_fit(keys[it].leaf())));
+    let unfit: BTreeSet<_> = unfit.flatten().collect();
+    unfit.into_iter().map(|it| keys[it].leaf()).collect()
 }
 
 fn names(review: &mut Review<'_>) -> Result<(), Refusal> {
@@ -96,16 +117,27 @@ fn names(review: &mut Review<'_>) -> Result<(), Refusal> {
     let subjects: HashSet<_> = leaves(candidate.keys())
         .map(Certificate::subject_name)
         .collect();
+    let addresses: HashSet<_> = leaves(candidate.keys())
+        .flat_map(Certificate::addresses)
+        .collect();
+    // Many clients never look at the common name, so it cannot stand in for an alternative name.
+    let has_dns_names: Vec<_> = leaves(candidate.keys())
+        .map(|it| !it.dns_names().is_empty())
+        .collect();
     let mut lost = BTreeSet::new();
     for old in leaves(in_service.keys()) {
-        let names = match old.names() {
+        let (names, is_by_subject) = match old.names() {
             // Without alternative names, peers know it by its subject.
-            [] if subjects.contains(old.subject_name()) => Vec::new(),
-            [] => old.host_names(),
-            names => names.to_vec(),
+            [] if subjects.contains(old.subject_name()) => continue,
+            [] => (old.host_names(), true),
+            names => (names.to_vec(), false),
         };
-        let is_lost = |name: &String| !others.contains(name) && hosts.keys_for(name).is_empty();
-        lost.extend(names.into_iter().filter(is_lost));
+        let is_kept = |name: &String| {
+            let mut keys = hosts.keys_for(name).into_iter();
+            others.contains(name) || keys.any(|key| is_by_subject || has_dns_names[key])
+        };
+        lost.extend(names.into_iter().filter(|it| !is_kept(it)));
+        lost.extend((old.addresses().into_iter()).filter(|it| !addresses.contains(it)));
     }
     if lost.is_empty() {
         return Ok(());

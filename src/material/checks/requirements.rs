@@ -58,20 +58,36 @@ fn names(keys: &[KeyEntry], required: &[String]) -> Result<()> {
     if required.is_empty() {
         return Ok(());
     }
+    if required.iter().any(String::is_empty) {
+        return Err(unmet(
+            "no certificate is valid for the empty name that is required. Give the host's name.",
+        ));
+    }
     let hosts = ServerNames::of(keys);
     let present = || keys.iter().flat_map(|entry| entry.leaf().names());
+    let is_listed = |name: &str| present().any(|it| it == name);
     let is_present = |name: &str| match name.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => present().any(|it| it.parse() == Ok(address)),
-        Err(_) => !hosts.keys_for(name).is_empty() || present().any(|it| it == name),
+        Ok(address) => {
+            let mut addresses = keys.iter().flat_map(|entry| entry.leaf().addresses());
+            addresses.any(|it| it.parse() == Ok(address))
+        }
+        // A URI or a mail address.
+        Err(_) if name.contains([':', '@']) => is_listed(name),
+        Err(_) => !hosts.keys_for(name).is_empty(),
     };
-    let missing = listing(required.iter().filter(|name| !is_present(name)));
+    let missing: Vec<_> = required.iter().filter(|name| !is_present(name)).collect();
     if missing.is_empty() {
         return Ok(());
     }
+    let hint = match missing.iter().any(|name| is_listed(name)) {
+        true => ", each address as IP: and each host name as DNS:",
+        false => "",
+    };
     Err(unmet(format_args!(
-        "certificate {} is not valid for {missing}; its alternative names are [{}]. \
-         Have it issued with the required names.",
+        "certificate {} is not valid for {}; its alternative names are [{}]. \
+         Have it issued with the required names{hint}.",
         titles(keys),
+        listing(missing),
         listing(present())
     )))
 }
@@ -106,6 +122,15 @@ fn verification_fault(change: Change<'_>, entry: &KeyEntry, path: &Path) -> Opti
                 path.top().title()
             ))
         });
+    }
+    // A path goes by the name alone where it cannot tell who made a signature.
+    let mut steps = certificates.iter().zip(&certificates[1..]);
+    if let Some((below, _)) = steps.find(|(below, above)| !below.is_signed_by(above)) {
+        return Some(format!(
+            "the signature on {} is of a type that cannot be checked. \
+             Have it signed with RSA or ECDSA and SHA-256, or with Ed25519.",
+            below.title()
+        ));
     }
     let is_revoked = |it: &&Certificate| {
         change.distrusted.contains(it) || revocations.revokes(it, entry.chain(), now)

@@ -21,6 +21,7 @@ pub(in crate::material) struct Change<'a> {
     pub paths: &'a [Path],
     pub in_service: &'a Stores,
     pub served_paths: &'a [Path],
+    pub served_revocations: &'a Revocations,
     pub rules: &'a Rules,
     /// The rules that compare the candidate with what is served only warn.
     pub is_forced: bool,

@@ -89,7 +89,7 @@ impl Certificate {
         // Few callers ask, and a bundle of authorities is quicker and smaller without them.
         self.0
             .names
-            .get_or_init(|| alternative_names(self.der()).unwrap_or_default())
+            .get_or_init(|| alternative_names(self.der(), |_| true))
     }
 
     /// The start of the validity period.
@@ -132,6 +132,11 @@ impl Certificate {
         signature::verify(self.der(), issuer.public_key()) != Ok(false)
     }
 
+    /// False for a type of signature that cannot be verified here.
+    pub(crate) fn is_signed_by(&self, issuer: &Self) -> bool {
+        signature::verify(self.der(), issuer.public_key()) == Ok(true)
+    }
+
     pub(crate) fn is_self_signed(&self) -> bool {
         *self
             .0
@@ -151,7 +156,20 @@ impl Certificate {
 
     /// The host names that it is for. As in TLS clients, the common name counts when there are none.
     pub(crate) fn host_names(&self) -> Vec<String> {
-        host_names(self.der()).unwrap_or_default()
+        let hosts = self.dns_names();
+        match hosts.is_empty() {
+            true => common_name(self.der()).into_iter().collect(),
+            false => hosts,
+        }
+    }
+
+    pub(crate) fn dns_names(&self) -> Vec<String> {
+        alternative_names(self.der(), |it| matches!(it, GeneralName::DNSName(_)))
+    }
+
+    /// No client takes a DNS name that is written like an address for that address.
+    pub(crate) fn addresses(&self) -> Vec<String> {
+        alternative_names(self.der(), |it| matches!(it, GeneralName::IPAddress(_)))
     }
 
     pub(crate) fn is_valid_at(&self, time: SystemTime) -> bool {
@@ -253,27 +271,20 @@ impl Extensions {
     }
 }
 
-fn alternative_names(der: &[u8]) -> Option<Vec<String>> {
-    let (_, certificate) = X509Certificate::from_der(der).ok()?;
-    let names = &certificate
-        .subject_alternative_name()
-        .ok()??
-        .value
-        .general_names;
-    Some(names.iter().filter_map(name_text).collect())
+fn alternative_names(der: &[u8], is_wanted: fn(&GeneralName<'_>) -> bool) -> Vec<String> {
+    let Ok((_, certificate)) = X509Certificate::from_der(der) else {
+        return Vec::new();
+    };
+    let extension = certificate.subject_alternative_name().ok().flatten();
+    let names = extension.iter().flat_map(|it| &it.value.general_names);
+    let wanted = names.filter(|it| is_wanted(it));
+    wanted.filter_map(name_text).collect()
 }
 
-fn host_names(der: &[u8]) -> Option<Vec<String>> {
+fn common_name(der: &[u8]) -> Option<String> {
     let (_, certificate) = X509Certificate::from_der(der).ok()?;
-    let extension = certificate.subject_alternative_name().ok()?;
-    let names = extension.iter().flat_map(|it| &it.value.general_names);
-    let hosts = names.filter(|name| matches!(name, GeneralName::DNSName(_)));
-    let mut hosts: Vec<_> = hosts.filter_map(name_text).collect();
-    if hosts.is_empty() {
-        let common_name = certificate.subject().iter_common_name().last()?;
-        hosts.push(common_name.as_str().ok()?.to_owned());
-    }
-    Some(hosts)
+    let name = certificate.subject().iter_common_name().last()?;
+    Some(name.as_str().ok()?.to_owned())
 }
 
 fn name_text(name: &GeneralName<'_>) -> Option<String> {

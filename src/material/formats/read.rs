@@ -63,8 +63,10 @@ pub(crate) fn read_without_keys(input: &Input<'_>) -> Result<Contents> {
     let keys = Pool::new(&certificates)
         .keeping_cross_signed()
         .entries_without_keys()?;
+    // The alias is that of the key store which this certificate is compared with.
+    let alias = input.alias.filter(|_| keys.len() > 1);
     Ok(Contents {
-        keys: alias::choose(keys, input.alias, KeyEntry::alias)?,
+        keys: alias::choose(keys, alias, KeyEntry::alias)?,
         lacks_keys: true,
         ..Contents::default()
     })

@@ -167,7 +167,9 @@ impl Revocations {
                 .any(|it| entry.is_signed_by(it) != Some(false))
                 || match entry.standing {
                     Standing::Verified => !has_own_list(),
-                    Standing::SignerAbsent => false,
+                    // It claims to be this issuer's, so it is damaged, which nothing showed before.
+                    Standing::SignerAbsent => (entry.list.issuer_key_id())
+                        .is_some_and(|key| certificate.issuer_key_id() == Some(key)),
                     Standing::Faulty(_) => true,
                 }
         })

@@ -150,6 +150,37 @@ fn a_lost_usage_is_refused_only_where_it_is_played() {
 }
 
 #[test]
+fn another_hosts_key_does_not_make_up_for_a_lost_usage() {
+    let ca = Identity::authority("ca");
+    let key = |name, usage| {
+        leaf(&ca, |it| {
+            it.subject_alt_names = vec![host(name)];
+            it.extended_key_usages = vec![usage];
+        })
+    };
+    let both = key("a", ServerAuth) + &key("b", ServerAuth);
+    let served = start(&[(KeyStore, &both)]);
+    let (broken, rules) = (key("a", ClientAuth), || playing(Usage::Server));
+    assert!(renew(&served, &(both + &broken), rules()).is_ok());
+    let keys = broken + &key("b", ServerAuth);
+    assert_unsafe(renew(&served, &keys, rules()), "serverAuth");
+}
+
+#[test]
+fn an_expired_key_that_stays_beside_a_good_one_lifts_nothing() {
+    let ca = Identity::authority("ca");
+    let [spare, good] = [-1, 9].map(|end| ca.issue_for("leaf", -9, end).key_and_pem());
+    let is_forced = |served: &str, keys: &str| {
+        let renewed = renew(&start(&[(KeyStore, served)]), keys, strict());
+        renewed.unwrap().is_forced()
+    };
+    let (both, renewed) = (spare.clone() + &good, leaf(&ca, |_| ()));
+    assert!(!is_forced(&both, &(spare.clone() + &renewed)));
+    assert!(is_forced(&both, &(good + &renewed)));
+    assert!(is_forced(&spare, &both));
+}
+
+#[test]
 fn a_lost_name_is_refused_under_the_strict_rules() {
     let ca = Identity::authority("ca");
     let address = SanType::IpAddress([10, 0, 0, 1].into());
@@ -165,6 +196,10 @@ fn a_lost_name_is_refused_under_the_strict_rules() {
         ": a.example.test.",
     );
     assert_only_strict_refuses(&served, &with(&[&host("a.example.test")]), ": 10.0.0.1.");
+    let address_as_host = with(&[&host("a.example.test"), &host("10.0.0.1")]);
+    assert_only_strict_refuses(&served, &address_as_host, ": 10.0.0.1.");
+    let named_twice = start(&[(KeyStore, &with(&[&host("leaf")]))]);
+    assert_only_strict_refuses(&named_twice, &with(&[]), ": leaf.");
     for covering in ["*.example.test", "A.Example.test"] {
         assert!(renew(&served, &with(&[&host(covering), &address]), strict()).is_ok());
     }

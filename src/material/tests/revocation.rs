@@ -123,6 +123,38 @@ fn a_list_applies_to_the_chain_that_brings_its_signer() {
 }
 
 #[test]
+fn a_damaged_list_whose_signer_is_absent_lets_nobody_back_in() {
+    let root = Identity::authority("root");
+    let middle = root.issue_authority("middle");
+    let (leaver, of_root) = (middle.issue("leaver"), root.list(1, -1, 9, &[]));
+    let lists = of_root.clone() + &middle.list(1, -1, 9, &[&leaver]);
+    let served = serve(&[&root], &lists, Rules::START);
+
+    let mut damaged = middle.list(2, -1, 9, &[&leaver]);
+    let in_signature = damaged.match_indices('\n').nth_back(2).unwrap().0 - 1;
+    let other = match &damaged[in_signature..=in_signature] {
+        "A" => "B",
+        _ => "A",
+    };
+    damaged.replace_range(in_signature..=in_signature, other);
+    let lists = [(RevocationList, &*(of_root + &damaged))];
+    let after = next(&served, &lists, Rules::RELOAD);
+    assert_eq!(verdict(&after, &[&leaver, &middle]), Some((0, Revoked)));
+    assert_eq!(verdict(&after, &[&middle.issue("other"), &middle]), None);
+}
+
+#[test]
+fn a_trust_store_that_started_on_an_intermediates_list_takes_its_next_edition() {
+    let root = Identity::authority("root");
+    let middle = root.issue_authority("middle");
+    let leaver = middle.issue("leaver");
+    let served = start(&[(TrustStore, &(root.pem() + &middle.list(1, -1, 9, &[])))]);
+    let revoking = root.pem() + &middle.list(2, -1, 9, &[&leaver]);
+    let after = next(&served, &[(TrustStore, &revoking)], Rules::RELOAD);
+    assert_eq!(verdict(&after, &[&leaver, &middle]), Some((0, Revoked)));
+}
+
+#[test]
 fn a_namesakes_list_counts_only_without_a_current_one_of_the_issuer() {
     let [old, new] = ["ca", "ca"].map(Identity::authority);
     let leaf = with_serial(&old, 7);
