@@ -64,6 +64,12 @@
 //! `c-api`, `cli` and `jni` are on by default, and build the C interface, the command and the Java
 //! bridge. A Rust program needs none of them: set `default-features = false`.
 
+// The core offers each edge what it needs, so dead code only shows when all of them are built.
+#![cfg_attr(
+    not(all(feature = "c-api", feature = "cli", feature = "jni")),
+    allow(dead_code, unused_imports)
+)]
+
 mod api;
 mod engine;
 mod error;

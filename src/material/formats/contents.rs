@@ -20,16 +20,8 @@ pub(crate) struct Contents {
     /// The bytes of a plain file.
     pub plain: Secret,
     /// The host read the store itself, and keeps its reading under this number.
-    #[cfg_attr(
-        not(feature = "jni"),
-        expect(dead_code, reason = "only a JVM reads stores")
-    )]
     pub host_token: Option<u64>,
     /// A JVM lists the keys of this format in an order of its own, not in the file's.
-    #[cfg_attr(
-        not(feature = "jni"),
-        expect(dead_code, reason = "only a JVM reorders keys")
-    )]
     pub is_jks: bool,
 }
 
