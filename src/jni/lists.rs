@@ -74,7 +74,8 @@ impl Editions {
         request: &mut Reader<'_>,
         reply: &mut Writer,
     ) -> Result<()> {
-        let edition = self.find(request.number()?).ok_or_else(garbled)?;
+        let id = request.number()?;
+        let edition = self.find(id).ok_or_else(garbled)?;
         let (revocations, now) = (&edition.revocations, SystemTime::now());
         match operation {
             "check_chain" => match revocations.check_der(request.list(Reader::bytes)?, now) {
@@ -96,6 +97,7 @@ impl Editions {
                     revocations.has_current_list(certificate, issuer, now)
                 }))
             }
+            "keeps_edition" => reply.flag(Ok(edition.id) == id.try_into()),
             "lists" => reply.list(&edition.lists, |out, list| out.bytes(list.der())),
             _ => return Err(garbled()),
         };
