@@ -11,7 +11,7 @@ use super::upcall::Handler;
 use super::wire::Writer;
 use crate::material::formats::Contents;
 use crate::runtime::hook::{Commit, Installer};
-use crate::{CallbackResult, Generation, Result, StoreKind};
+use crate::{CallbackResult, Generation, KeyEntry, Result, StoreKind, Usage};
 
 /// Clones are the same installer.
 #[derive(Clone)]
@@ -116,17 +116,20 @@ fn store<'a>(out: &'a mut Writer, contents: Option<&Contents>, is_known: bool) -
     })
 }
 
-/// The aliases for each name that a leaf has, so that choosing a key needs no call from Java.
+/// The aliases for each name that can be served, so that choosing a key needs no call from Java.
 fn server_names<'a>(out: &'a mut Writer, candidate: &Generation, is_known: bool) -> &'a mut Writer {
     let keys = candidate.keys();
+    let serves = |key: &KeyEntry| key.leaf().allows(Usage::Server);
     let mut names = Vec::new();
     if keys.len() > 1 && !is_known {
-        names.extend(keys.iter().flat_map(|key| key.leaf().host_names()));
+        let servers = keys.iter().filter(|key| serves(key));
+        names.extend(servers.flat_map(|key| key.leaf().host_names()));
         names.sort_unstable();
         names.dedup();
     }
     out.list(&names, |out, name| {
-        let matching = candidate.keys_for(name);
+        let mut matching = candidate.keys_for(name);
+        matching.retain(|&index| serves(&keys[index]));
         out.bytes(name)
             .list(&matching, |out, &index| out.bytes(keys[index].alias()))
     })
