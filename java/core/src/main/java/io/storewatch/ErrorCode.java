@@ -25,7 +25,7 @@ public enum ErrorCode {
     NOT_FOUND(100),
     /** The process may not read the file. */
     PERMISSION_DENIED(101),
-    /** The path leads to a folder, pipe, socket or device. */
+    /** The path leads to a pipe, socket or device, or to a folder where a file is needed. */
     NOT_A_REGULAR_FILE(102),
     /** Reading failed for another reason. */
     READ_FAILED(103),

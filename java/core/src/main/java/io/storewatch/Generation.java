@@ -39,7 +39,7 @@ public final class Generation {
 
     /**
      * Returns whether a check that compares this candidate with what is in service must let it pass. That is so in a
-     * forced reload, and when a certificate in service has expired.
+     * forced reload, when it replaces an expired leaf, and when every leaf in service has expired.
      */
     public boolean isForced() {
         return forced;
