@@ -13,6 +13,11 @@ import java.util.function.Function;
  * else a code, a message and the number of its cause.
  */
 final class Bridge {
+    static {
+        // A class whose initializer runs out of memory is lost for good, and this one is first needed to say so.
+        ErrorCode.values();
+    }
+
     private Bridge() {}
 
     // Reloaders
@@ -165,6 +170,10 @@ final class Bridge {
                 .flag();
     }
 
+    static boolean keepsEdition(long lists, long edition) {
+        return call(request("keeps_edition", lists).number(edition)).flag();
+    }
+
     static List<byte[]> lists(long lists, long edition) {
         return call(request("lists", lists).number(edition)).list(Wire.Reader::bytes);
     }
@@ -229,7 +238,9 @@ final class Bridge {
     /** The JVM may be slow to read a store, so that is kept off the thread that all bundles share. */
     private static byte[] lendThread(long errand) {
         byte[] started = new Wire.Writer().number(0).flag(true).finish();
-        new Upcalls.OwnThread(() -> call(request("run", errand)), "storewatch-reader").start();
+        // The library waits for the new thread, so that must get there without allocating.
+        byte[] run = request("run", errand).finish();
+        new Upcalls.OwnThread(() -> exchange(run), "storewatch-reader").start();
         return started;
     }
 

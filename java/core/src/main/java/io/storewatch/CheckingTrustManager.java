@@ -3,7 +3,12 @@ package io.storewatch;
 import java.net.Socket;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.function.Supplier;
+import javax.net.ssl.ExtendedSSLSession;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509ExtendedTrustManager;
 import javax.net.ssl.X509TrustManager;
@@ -19,8 +24,12 @@ final class CheckingTrustManager implements X509TrustManager {
     }
 
     interface Check {
-        /** The chain is as the peer sent it, and {@code verifier} has accepted it. */
-        void check(X509Certificate[] sent, X509TrustManager verifier) throws CertificateException;
+        /**
+         * The chain is as the peer sent it, and {@code verifier} has accepted it. {@code staples} gives the OCSP
+         * responses that a server sent along, in the order of the chain.
+         */
+        void check(X509Certificate[] sent, X509TrustManager verifier, Supplier<List<byte[]>> staples)
+                throws CertificateException;
     }
 
     static TrustManager[] around(TrustManager[] usual, Check check) {
@@ -39,13 +48,13 @@ final class CheckingTrustManager implements X509TrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
         usual.checkClientTrusted(chain, authType);
-        check.check(chain, usual);
+        check.check(chain, usual, List::of);
     }
 
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
         usual.checkServerTrusted(chain, authType);
-        check.check(chain, usual);
+        check.check(chain, usual, List::of);
     }
 
     @Override
@@ -65,46 +74,55 @@ final class CheckingTrustManager implements X509TrustManager {
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
             usual.checkClientTrusted(chain, authType);
-            check.check(chain, usual);
+            check.check(chain, usual, List::of);
         }
 
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket)
                 throws CertificateException {
             usual.checkClientTrusted(chain, authType, socket);
-            check.check(chain, usual);
+            check.check(chain, usual, List::of);
         }
 
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
                 throws CertificateException {
             usual.checkClientTrusted(chain, authType, engine);
-            check.check(chain, usual);
+            check.check(chain, usual, List::of);
         }
 
         @Override
         public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
             usual.checkServerTrusted(chain, authType);
-            check.check(chain, usual);
+            check.check(chain, usual, List::of);
         }
 
         @Override
         public void checkServerTrusted(X509Certificate[] chain, String authType, Socket socket)
                 throws CertificateException {
             usual.checkServerTrusted(chain, authType, socket);
-            check.check(chain, usual);
+            check.check(
+                    chain,
+                    usual,
+                    () -> staples(socket instanceof SSLSocket ? ((SSLSocket) socket).getHandshakeSession() : null));
         }
 
         @Override
         public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
                 throws CertificateException {
             usual.checkServerTrusted(chain, authType, engine);
-            check.check(chain, usual);
+            check.check(chain, usual, () -> staples(engine == null ? null : engine.getHandshakeSession()));
         }
 
         @Override
         public X509Certificate[] getAcceptedIssuers() {
             return usual.getAcceptedIssuers();
+        }
+
+        private static List<byte[]> staples(SSLSession session) {
+            return session instanceof ExtendedSSLSession
+                    ? ((ExtendedSSLSession) session).getStatusResponses()
+                    : List.of();
         }
     }
 }

@@ -50,6 +50,7 @@ final class Installer {
     }
 
     void prepare(Candidate candidate) {
+        trustFactory.adoptLists(candidate);
         try {
             prepared = build(candidate, current);
             preparedWarnings = candidate.warnings;
@@ -72,6 +73,7 @@ final class Installer {
         for (String warning : preparedWarnings) {
             Log.LOG.warn("{}: {}", label, warning);
         }
+        trustFactory.committed(next.trust);
         current = next;
     }
 

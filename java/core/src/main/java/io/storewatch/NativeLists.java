@@ -43,6 +43,11 @@ final class NativeLists {
         return ask(lists -> Bridge.hasCurrentList(lists, edition, encoded, encodedIssuer));
     }
 
+    /** Once this is false, the lists in service answer for the edition. */
+    boolean keeps(long edition) {
+        return ask(lists -> Bridge.keepsEdition(lists, edition));
+    }
+
     List<X509CRL> parse(long edition) {
         try {
             CertificateFactory factory = CertificateFactory.getInstance("X.509");

@@ -9,6 +9,7 @@ import java.security.cert.PKIXBuilderParameters;
 import java.security.cert.TrustAnchor;
 import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
@@ -59,6 +60,7 @@ final class Trust {
         private final boolean hasListStore;
         private final Activity activity;
         private volatile NativeLists lists;
+        private volatile TrustManager[] inService = {};
 
         Factory(String label, TlsOptions options, Activity activity, boolean isDefault, boolean hasListStore) {
             this.label = label;
@@ -66,6 +68,18 @@ final class Trust {
             this.activity = activity;
             this.isDefault = isDefault;
             this.hasListStore = hasListStore;
+        }
+
+        /** Takes over the library's handle. This comes before all that can refuse the candidate, or it would leak. */
+        void adoptLists(Candidate candidate) {
+            if (lists == null && candidate.edition != 0) {
+                lists = new NativeLists(candidate.lists);
+                announce(candidate.strictRevocation);
+            }
+        }
+
+        void committed(Trust trust) {
+            inService = trust.managers;
         }
 
         Trust next(Trust base, Material material, Candidate candidate) throws GeneralSecurityException, IOException {
@@ -76,17 +90,14 @@ final class Trust {
             if (candidate.edition == 0) {
                 return new Trust(material, reporting(options.trustManagers(store)), isDefault, null, 0);
             }
-            if (lists == null) {
-                lists = new NativeLists(candidate.lists);
-                announce(candidate.strictRevocation);
-            }
             TrustManager[] usual = options.trustManagers(without(candidate.distrusted, store));
             if (hasListStore && Boolean.getBoolean("com.sun.net.ssl.checkRevocation")) {
                 usual = withoutJvmRevocation(usual);
             }
-            RevocationCheck check = new RevocationCheck(lists, candidate.edition, hasListStore);
-            TrustManager[] managers = CheckingTrustManager.around(usual, (sent, verifier) -> {
-                check.check(sent, verifier);
+            RevocationCheck check =
+                    new RevocationCheck(lists, candidate.edition, hasListStore, () -> issuers(inService));
+            TrustManager[] managers = CheckingTrustManager.around(usual, (sent, verifier, staples) -> {
+                check.check(sent, verifier, staples);
                 activity.recordPeer(sent);
             });
             return new Trust(material, managers, isDefault, lists, candidate.edition);
@@ -94,7 +105,7 @@ final class Trust {
 
         private TrustManager[] reporting(TrustManager[] usual) {
             return Arrays.stream(usual).allMatch(Activity::mayWrap)
-                    ? CheckingTrustManager.around(usual, (sent, verifier) -> activity.recordPeer(sent))
+                    ? CheckingTrustManager.around(usual, (sent, verifier, staples) -> activity.recordPeer(sent))
                     : usual;
         }
 
@@ -110,12 +121,8 @@ final class Trust {
         /** The JVM's own checking does not see the lists, and would turn everybody away for want of one. */
         private TrustManager[] withoutJvmRevocation(TrustManager[] usual) throws GeneralSecurityException {
             Set<TrustAnchor> anchors = new HashSet<>();
-            for (TrustManager manager : usual) {
-                if (manager instanceof X509TrustManager) {
-                    for (X509Certificate trusted : ((X509TrustManager) manager).getAcceptedIssuers()) {
-                        anchors.add(new TrustAnchor(trusted, null));
-                    }
-                }
+            for (X509Certificate trusted : issuers(usual)) {
+                anchors.add(new TrustAnchor(trusted, null));
             }
             TrustManagerFactory factory = options.trustManagerFactory();
             if (anchors.isEmpty() || !factory.getAlgorithm().equalsIgnoreCase("PKIX")) {
@@ -125,6 +132,16 @@ final class Trust {
             parameters.setRevocationEnabled(false);
             factory.init(new CertPathTrustManagerParameters(parameters));
             return factory.getTrustManagers();
+        }
+
+        private static List<X509Certificate> issuers(TrustManager[] managers) {
+            List<X509Certificate> issuers = new ArrayList<>();
+            for (TrustManager manager : managers) {
+                if (manager instanceof X509TrustManager) {
+                    Collections.addAll(issuers, ((X509TrustManager) manager).getAcceptedIssuers());
+                }
+            }
+            return issuers;
         }
 
         /** Otherwise a peer could hide a revoked intermediate that is in the trust store, by not sending it. */

@@ -1,11 +1,13 @@
 package io.storewatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.ChildJvm;
 import io.storewatch.fixtures.Identity;
+import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.io.ByteArrayOutputStream;
 import java.lang.management.ManagementFactory;
@@ -22,6 +24,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
+import org.bouncycastle.util.Arrays;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -63,6 +66,24 @@ class LargeListTest extends WithReloader {
         // The library has let its copy go too, so the list in service stands in for it.
         assertThat(second.revocationLists().get(0).getRevokedCertificates()).hasSize(1);
         assertThat(connection.isInboundDone()).isFalse();
+    }
+
+    @Test
+    void aGenerationWhoseListsHaveGoneStillRefusesWhomTheyNamed() throws Exception {
+        Authority other = Authority.create("other");
+        Bundle bundle = reloader.bundle("server")
+                .keyStore(keys(authority.issue().pem()))
+                .trustStore(Store.at(
+                        put("trust", Arrays.concatenate(Stores.pem(authority, other), list(20_000, 60, victim)))))
+                .register();
+        SSLContext old = bundle.current().sslContext();
+
+        rotate(bundle, "trust", Stores.pem(other));
+        bundle.reload();
+
+        assertThatThrownBy(() -> Tls.handshake(Tls.context(victim, authority), old, true))
+                .hasMessageContaining("no longer trusted");
+        Tls.handshake(Tls.context(other.issue(), authority), old, true);
     }
 
     /** Four times as many cost sixteen times as much when each authority is looked up in each list. */

@@ -139,6 +139,17 @@ class SourcesTest extends WithReloader {
     }
 
     @Test
+    void aKeyForClientsOnlyIsNotChosenByItsName() throws Exception {
+        Identity server = authority.leaf().names("*.example.org").issue();
+        Identity client = authority.leaf().names("a.example.org").clientOnly().issue();
+        Bundle bundle = reloader.bundle("server")
+                .keyStore(Store.of(server.pem()).and(Store.of(client.pem())))
+                .register();
+
+        assertThat(servedTo("a.example.org", bundle)).isEqualTo(server.serial());
+    }
+
+    @Test
     void aLeafWhoseIntermediateIsOnlyInTheTrustStoreGetsAWarning() {
         Authority intermediate = authority.intermediate("intermediate");
         Identity identity = intermediate.issue();
