@@ -38,6 +38,7 @@ pub struct File {
     /// How many milliseconds a read takes.
     pub read_takes: u64,
     pub copy: Option<Content>,
+    pub save_takes: u64,
     /// How many more writes of the copy fail.
     pub failed_saves: u32,
 
@@ -75,6 +76,7 @@ impl File {
             shows_when_incomplete: false,
             read_takes: 0,
             copy: None,
+            save_takes: 0,
             failed_saves: 0,
             scans: Vec::new(),
             served: Vec::new(),

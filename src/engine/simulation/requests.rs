@@ -326,3 +326,31 @@ fn a_copy_that_cannot_be_written_warns_once_and_is_tried_at_each_refresh() {
     let warnings = world.host.log.iter().filter(|it| it.contains("is full"));
     assert_eq!(warnings.count(), 1);
 }
+
+#[test]
+fn a_change_while_the_copy_is_written_has_it_written_again() {
+    let (mut world, ..) = restart(Good(1), Good(1));
+    world.pass(0);
+    world.file().save_takes = 500;
+    world.rename(Good(2));
+    world.pass(100);
+    world.rename(Good(3));
+    world.pass(399);
+    assert_eq!(world.file().copy, Some(Good(2)));
+    world.pass(1);
+    assert_eq!(world.file().copy, Some(Good(3)));
+}
+
+#[test]
+fn a_forced_reload_lasts_until_its_file_has_settled_and_no_longer() {
+    let mut world = World::new();
+    world.put(Good(1));
+    world.begin(Goal::ForceReload(None));
+    world.pass(100);
+    assert!(world.file().generation.is_forced());
+
+    world.rename(Good(2));
+    world.pass(0);
+    assert_eq!(world.file().served, [(100, Good(1)), (100, Good(2))]);
+    assert!(!world.file().generation.is_forced());
+}

@@ -254,8 +254,9 @@ impl World {
         match action {
             Action::Queue(entry) => self.after(0, Event::Worker(entry, Report::Started)),
             Action::Save(entry) => {
-                let outcome = self.files[entry as usize].save();
-                self.after(0, Event::Saved(entry, outcome));
+                let file = &mut self.files[entry as usize];
+                let (takes, outcome) = (file.save_takes, file.save());
+                self.after(takes, Event::Saved(entry, outcome));
             }
             Action::Work(work) => {
                 let file = &mut self.files[sender as usize];
