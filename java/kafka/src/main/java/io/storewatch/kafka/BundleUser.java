@@ -2,12 +2,17 @@ package io.storewatch.kafka;
 
 import io.storewatch.Generation;
 import io.storewatch.Usage;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.types.Password;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One factory, as the bundle that it shares with others sees it. */
 final class BundleUser {
+    private static final Logger LOG = LoggerFactory.getLogger(BundleUser.class);
+
     private final Channel channel;
     private final BundleSettings settings;
     private final EngineSettings engines;
@@ -26,7 +31,7 @@ final class BundleUser {
         settings = new BundleSettings(configs, channel, name -> secret(name, (Password) configs.get(name), earlier));
         engines = new EngineSettings(configs);
         clientSessions = new SessionScope(settings);
-        // A peer cannot choose its network thread, so it gains nothing but speed when those of one listener share.
+        // A peer that tries again reaches any network thread, so it gains only speed when those of a listener share.
         serverSessions = earlier.stream()
                 .filter(user -> channel.listener().isPresent()
                         && user.settings.equals(settings)
@@ -37,6 +42,28 @@ final class BundleUser {
         // A broker's settings may hold a stored dynamic value that nothing validated, and it must still start.
         configured =
                 channel.isClient() ? DynamicSettings.parse(configs) : DynamicSettings.DEFAULT.updatedLeniently(configs);
+    }
+
+    /**
+     * Stand-ins for the node's listeners that are going to use the same bundle. The first to open has the disk judged
+     * against the last good copy for all of them.
+     */
+    List<BundleUser> expectedUsers(Map<String, ?> configs) {
+        List<BundleUser> expected = new ArrayList<>();
+        if (channel.isClient() || channel.staticSettings().lastGoodDir() == null) {
+            return expected;
+        }
+        for (String prefix : Channel.tlsPrefixes(configs)) {
+            try {
+                KafkaInternals.ofListener(configs, prefix)
+                        .map(theirs -> new BundleUser(theirs, new Channel(theirs), List.of()))
+                        .filter(user -> user.settings.equals(settings))
+                        .ifPresent(expected::add);
+            } catch (RuntimeException e) {
+                LOG.debug("A listener has bad settings, and will say so when it opens.", e);
+            }
+        }
+        return expected;
     }
 
     Channel channel() {

@@ -8,6 +8,7 @@ import io.storewatch.internal.SharedBundle;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -37,8 +38,8 @@ final class Bundles {
     private Bundles() {}
 
     /** Joins for a new channel. What Kafka would load at start-up loads, even if a reload would refuse it. */
-    static SharedBundle<BundleSettings, BundleUser> joinAtStart(BundleUser user) {
-        return join(user, (shared, builder) -> load(shared, builder.lenientStart(), null));
+    static SharedBundle<BundleSettings, BundleUser> joinAtStart(BundleUser user, Supplier<List<BundleUser>> expected) {
+        return join(user, (shared, builder) -> load(shared, builder.lenientStart(), null, expected.get()));
     }
 
     /**
@@ -47,7 +48,7 @@ final class Bundles {
      * @param checked what Kafka has checked already, or null. Anything else in the files must pass as its reload.
      */
     static SharedBundle<BundleSettings, BundleUser> joinForChange(BundleUser user, Generation checked) {
-        return join(user, (shared, builder) -> load(shared, builder, checked));
+        return join(user, (shared, builder) -> load(shared, builder, checked, List.of()));
     }
 
     static void leave(SharedBundle<BundleSettings, BundleUser> shared, BundleUser user) {
@@ -92,15 +93,20 @@ final class Bundles {
     }
 
     private static Bundle load(
-            SharedBundle<BundleSettings, BundleUser> shared, Bundle.Builder builder, Generation checked) {
-        ReloadRules rules = new ReloadRules(shared, checked);
-        shared.users().forEach(user -> user.usages().forEach(builder::plays));
+            SharedBundle<BundleSettings, BundleUser> shared,
+            Bundle.Builder builder,
+            Generation checked,
+            List<BundleUser> expected) {
+        ReloadRules rules = new ReloadRules(shared, checked, expected);
+        Stream.concat(shared.users().stream(), expected.stream())
+                .forEach(user -> user.usages().forEach(builder::plays));
         Bundle bundle = shared.settings()
                 .describe(builder)
                 .validate(rules::check)
                 .onReload(rules::noteSwap)
                 .onReload(generation -> shared.users().forEach(user -> user.dropContextsUnlessOf(generation)))
                 .register();
+        rules.noteLoaded();
         try {
             for (StoreSettings store : shared.settings().stores()) {
                 bundle.notes().setNotFollowed(store.kind(), store.notFollowed().orElse(null));

@@ -6,6 +6,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Whom a factory serves: a client, or a node's listener or outgoing channel. Only a channel's first factory can find
@@ -35,14 +37,27 @@ final class Channel {
         node = KafkaInternals.nodeOfFactory(configs);
         listener = node == null ? null : KafkaInternals.listener(configs).orElse(null);
         purpose = findPurpose(configs);
-        String prefix = listener == null ? "" : "listener.name." + listener.toLowerCase(Locale.ROOT) + ".";
+        String prefix = listener == null ? "" : prefix(listener);
         Map<String, ?> originals = KafkaInternals.originals(configs);
         // Kafka applies ssl.client.auth to a SASL listener only when it has that listener's prefix.
-        ignoresClientAuth = usesSasl(configs) && !originals.containsKey(prefix + "ssl.client.auth");
+        ignoresClientAuth = listener != null
+                && hasProtocol(configs, listener, "SASL_SSL")
+                && !originals.containsKey(prefix + "ssl.client.auth");
         hasOwnKeys = originals.containsKey(prefix + "ssl.keystore.location")
                 || originals.containsKey(prefix + "ssl.keystore.key");
         staticSettings = new StaticSettings(originals, prefix, node != null);
         providers = new ConfigProviders(configs, originals, prefix, node != null);
+    }
+
+    /** The prefixes of the node's TLS listeners, with those of the controllers that it dials. */
+    static List<String> tlsPrefixes(Map<String, ?> configs) {
+        return Stream.of("listeners", "controller.listener.names")
+                .flatMap(setting -> names(configs.get(setting)).stream())
+                .map(address -> address.split("://", 2)[0])
+                .distinct()
+                .filter(name -> hasProtocol(configs, name, "(SASL_)?SSL"))
+                .map(Channel::prefix)
+                .collect(Collectors.toList());
     }
 
     /** Null for a client. */
@@ -99,10 +114,13 @@ final class Channel {
                 : Purpose.OTHER_LISTENER;
     }
 
-    private boolean usesSasl(Map<String, ?> configs) {
-        return listener != null
-                && names(configs.get("listener.security.protocol.map")).stream()
-                        .anyMatch(entry -> entry.matches(Pattern.quote(listener) + "\\s*:\\s*SASL_SSL"));
+    private static String prefix(String listener) {
+        return "listener.name." + listener.toLowerCase(Locale.ROOT) + ".";
+    }
+
+    private static boolean hasProtocol(Map<String, ?> configs, String listener, String protocols) {
+        return names(configs.get("listener.security.protocol.map")).stream()
+                .anyMatch(entry -> entry.matches(Pattern.quote(listener) + "\\s*:\\s*" + protocols));
     }
 
     /** Some of these settings are text in one release of Kafka and a list in the next. */

@@ -1,5 +1,6 @@
 package io.storewatch.kafka;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -69,6 +70,10 @@ final class ConfigProviders {
         for (MatchResult reference : found) {
             String path = reference.group(3) == null ? "" : reference.group(3);
             files.add(property ? Path.of(path) : Path.of(path, reference.group(4)));
+        }
+        // Kafka has drained a pipe, so a second read would wait for ever.
+        if (!files.stream().allMatch(Files::isRegularFile)) {
+            return SecretSetting.notFollowed(setting, value, "does not come from a regular file");
         }
         SecretSetting traced = SecretSetting.inFiles(
                 setting, value, files, property ? found.get(0).group(4) : null);

@@ -96,6 +96,11 @@ final class KafkaInternals {
         return owner.isPresent() ? owner.get().originals() : configs;
     }
 
+    /** What the node that a factory belongs to gives the factories of another listener, but for custom keys. */
+    static Optional<Map<String, Object>> ofListener(Map<String, ?> configs, String prefix) {
+        return owner(configs).map(config -> config.valuesWithPrefixOverride(prefix));
+    }
+
     /** The settings before config providers filled them in. A broker forgets its static ones at a dynamic update. */
     static Optional<Map<?, ?>> unresolved(Map<String, ?> configs) {
         return owner(configs)

@@ -32,11 +32,12 @@ public final class ReloadAnswer {
         return new ReloadAnswer(broker, null, null, errorCode, errorMessage);
     }
 
-    /** A store fails for not being followed only if something newer may exist that the reload did not read. */
+    /** A store fails for not being followed only if a newer one may be on disk that the reload did not read. */
     ReloadAnswer withNotFollowed(String reason) {
         boolean unread = reason != null
                 && succeeded()
                 && !reason.endsWith(StoreSettings.IS_TEXT)
+                && !reason.endsWith(StoreSettings.IS_IN_PROVIDER)
                 && !reason.endsWith(StoreSettings.PASSWORD_REMEDY);
         return unread
                 ? new ReloadAnswer(broker, store, path, "NOT_FOLLOWED", reason, reason)

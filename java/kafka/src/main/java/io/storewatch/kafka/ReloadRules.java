@@ -5,7 +5,10 @@ import io.storewatch.internal.LogText;
 import io.storewatch.internal.SharedBundle;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,11 +22,13 @@ final class ReloadRules {
     private final SharedBundle<BundleSettings, BundleUser> shared;
     private final Generation checked;
     private volatile Generation inService;
+    private volatile List<BundleUser> expected;
 
-    /** The first load is compared with {@code checked}, unless that is null. */
-    ReloadRules(SharedBundle<BundleSettings, BundleUser> shared, Generation checked) {
+    /** The first load is compared with {@code checked}, unless that is null, and must suit {@code expected} too. */
+    ReloadRules(SharedBundle<BundleSettings, BundleUser> shared, Generation checked, List<BundleUser> expected) {
         this.shared = shared;
         this.checked = checked;
+        this.expected = expected;
         inService = checked;
     }
 
@@ -39,8 +44,11 @@ final class ReloadRules {
         }
         // Handshakes are slow, so of the checks with the same engines only the strictest runs.
         Set<EngineSettings> tried = new HashSet<>();
-        shared.users().stream()
+        List<BundleUser> users = shared.users().stream()
                 .filter(user -> user.dynamicSettings().handshakeCheck())
+                .collect(Collectors.toList());
+        // The stand-ins do not know of the emergency switch.
+        Stream.concat(users.stream(), users.isEmpty() ? Stream.empty() : expected.stream())
                 .flatMap(user -> HandshakeCheck.of(user).stream())
                 .sorted(Comparator.comparing(HandshakeCheck::route))
                 .forEachOrdered(check -> {
@@ -48,6 +56,11 @@ final class ReloadRules {
                         check.require(change);
                     }
                 });
+    }
+
+    /** From here on a listener counts only while it uses the bundle. */
+    void noteLoaded() {
+        expected = List.of();
     }
 
     void noteSwap(Generation generation) {

@@ -55,7 +55,7 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
             } else {
                 Channel channel = new Channel(configs);
                 user = new BundleUser(configs, channel, Bundles.usersOfListener(channel));
-                shared = Bundles.joinAtStart(user);
+                shared = Bundles.joinAtStart(user, () -> user.expectedUsers(configs));
                 following = true;
             }
         } catch (StorewatchException e) {

@@ -109,10 +109,10 @@ final class SecretSetting {
         }
     }
 
-    /** Whether the file is a password and at most line ends. Kafka trims spaces too, and storewatch does not. */
+    /** Whether the file starts with the password. Kafka trims white space at both ends, and storewatch at the last. */
     boolean isPlainPasswordFile() {
         try {
-            return isWholeFiles() && !text().matches("(?s)\\s.*|.*[ \\t]\\s*");
+            return isWholeFiles() && !text().matches("(?s)\\s.*");
         } catch (IOException e) {
             // Loading the store will say what is wrong with the file.
             return isWholeFiles();

@@ -27,6 +27,8 @@ final class StoreSettings {
     /** How the reason ends for a store whose file is followed, but not its password. */
     static final String PASSWORD_REMEDY =
             ", so a new password needs a restart. Give it as ${dir:FOLDER:FILE} to have it followed.";
+    /** How the reason ends for a store that a security provider holds, and that is on no disk. */
+    static final String IS_IN_PROVIDER = ", and is loaded once. Restart to load it again.";
 
     private static final String BEFORE_REMOVAL = " Join its parts in one file before you take storewatch out.";
     private static final String PEM = "PEM";
@@ -90,8 +92,7 @@ final class StoreSettings {
     /** Why a change of this store, or of what opens it, would go unnoticed. */
     Optional<String> notFollowed() {
         if (isOutsideFiles()) {
-            return Optional.of("its content comes from the provider of the type " + type + ", and is loaded once."
-                    + " Restart to load it again.");
+            return Optional.of("its content comes from the provider of the type " + type + IS_IN_PROVIDER);
         }
         if (inlineCertificates != null && !followsInline()) {
             return Optional.of(whyInlineIsFixed());
@@ -254,6 +255,10 @@ final class StoreSettings {
 
     /** The location names the bundle in logs and MBeans, so it must be known to be no key before anything else. */
     private void requirePath() {
+        // As a path it would be the working folder, and whatever certificates lie there would be trusted.
+        if (location != null && location.isBlank()) {
+            throw new InvalidConfigurationException(prefix + "location is empty. Give a path, or remove the setting.");
+        }
         if (location != null && InlinePem.isContent(location)) {
             throw new InvalidConfigurationException(prefix + "location holds the content of a store, which is not shown"
                     + " here. Give a path, or put PEM in " + (hasKeys() ? "ssl.keystore.key and " : "")

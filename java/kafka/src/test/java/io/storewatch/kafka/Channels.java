@@ -38,6 +38,7 @@ final class Channels implements AutoCloseable {
     static Map<String, Object> ofListener(String name, Map<String, String> settings) {
         ConfigDef node = new ConfigDef()
                 .define("node.id", ConfigDef.Type.INT, 1, LOW, "")
+                .define("listeners", ConfigDef.Type.STRING, name + "://:9093", LOW, "")
                 .define("process.roles", ConfigDef.Type.LIST, "broker", LOW, "")
                 .define("controller.listener.names", ConfigDef.Type.STRING, "CONTROLLER", LOW, "")
                 .define("inter.broker.listener.name", ConfigDef.Type.STRING, "INTERNAL", LOW, "")

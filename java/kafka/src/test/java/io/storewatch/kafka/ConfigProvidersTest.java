@@ -25,6 +25,7 @@ import org.apache.kafka.common.network.ConnectionMode;
 import org.apache.kafka.common.security.ssl.SslFactory;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Passwords and inline PEM that Kafka's config providers took from files. */
@@ -106,6 +107,33 @@ class ConfigProvidersTest {
         assertThat(served(channels.listener("EXTERNAL", settings), null, authority))
                 .isEqualTo(first.serial());
         requireNotFollowed(secret.file("key.p12"), "ssl.keystore.password is not alone in its file");
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void aPipeThatKafkaHasDrainedIsNotReadAgain() throws Exception {
+        MountedSecret secret = keyStoreSecret("tls", "", "${file:%s/pipe:password}");
+        String pipe = secret.folder().resolve("pipe").toString();
+        assertThat(new ProcessBuilder("mkfifo", pipe).start().waitFor()).isZero();
+        Process writer = new ProcessBuilder("sh", "-c", "echo password=first-password > \"$0\"", pipe).start();
+        try {
+            channels.client(settings);
+        } finally {
+            writer.destroy();
+        }
+
+        requireNotFollowed(secret.file("key.p12"), "does not come from a regular file");
+    }
+
+    @Test
+    void aPasswordWithSpacesAfterItIsFollowed() throws Exception {
+        MountedSecret secret = keyStoreSecret("tls", "", "${dir:%s:password}");
+        secret.update(Map.of("key.p12", first.pkcs12("one"), "password", "one \n".getBytes(UTF_8)));
+        SslFactory listener = channels.listener("EXTERNAL", settings);
+
+        secret.update(Map.of("key.p12", renewed.pkcs12("two"), "password", "two\t".getBytes(UTF_8)));
+
+        awaitRenewed(listener);
     }
 
     @Test

@@ -22,6 +22,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LastGoodTest {
     private static final String LAST_GOOD = "security.store.last.good.dir";
@@ -52,6 +54,28 @@ class LastGoodTest {
 
             assertThat(Channels.served(listener, null, authority)).isEqualTo(first.serial());
             assertThat((String) attribute(stores.keyStore(), "LastError")).contains("the subject would change");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"EXTERNAL, SSL, true", "CONTROLLER, SSL, true", "EXTERNAL, PLAINTEXT, true", "EXTERNAL, SSL, false"})
+    void theDiskMustSuitTheListenersThatOpenLater(String opensFirst, String internal, boolean check) throws Exception {
+        Map<String, String> settings = stores.settings();
+        settings.put(LAST_GOOD, copies.toString());
+        settings.put(DynamicSettings.HANDSHAKE_CHECK, String.valueOf(check));
+        settings.put("listeners", "EXTERNAL://:9093,INTERNAL://:9094");
+        settings.put("listener.security.protocol.map", "EXTERNAL:SSL,CONTROLLER:SSL,INTERNAL:" + internal);
+        try (Channels channels = new Channels()) {
+            channels.listener(opensFirst, settings);
+            awaitCopy();
+        }
+        Authority unknown = Authority.create("Unknown");
+        Identity untrusted = unknown.issue();
+        stores.present(untrusted);
+
+        try (Channels channels = new Channels()) {
+            assertThat(Channels.served(channels.listener(opensFirst, settings), null, authority, unknown))
+                    .isEqualTo((check && internal.equals("SSL") ? first : untrusted).serial());
         }
     }
 

@@ -13,6 +13,7 @@ import io.storewatch.fixtures.Tls;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -122,6 +123,28 @@ class NeverWeakerTest {
         listener.reconfigure(Channels.ofListener("EXTERNAL", settings));
 
         Wait.until(() -> assertThat(served(listener, null, authority)).isEqualTo(renewed.serial()));
+    }
+
+    @Test
+    void aProvidersStoreIsOnNoDiskAndSoDoesNotFailTheReloadCommand() throws Exception {
+        useVault(Path.of("/dev/null"));
+        channels.listener("EXTERNAL", settings);
+
+        String answers = BrokerCall.reload("local", "reload", ManagementFactory.getPlatformMBeanServer())
+                .toString();
+
+        assertThat(answers)
+                .doesNotContain("NOT_FOLLOWED")
+                .contains(
+                        settings.containsValue(Factories.OURS) ? "\tNONE\tNot followed: its content" : "NOT_INSTALLED");
+    }
+
+    @Test
+    void anEmptyLocationIsNotTheWorkingFolder() {
+        settings.put("ssl.truststore.location", "");
+
+        assertThatThrownBy(() -> channels.client(settings))
+                .hasMessageMatching("Failed to load SSL keystore .*|ssl.truststore.location is empty.*");
     }
 
     private Identity useVault(Path location) {

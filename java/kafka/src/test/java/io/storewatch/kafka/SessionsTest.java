@@ -50,6 +50,19 @@ class SessionsTest {
     }
 
     @Test
+    void aListenersThreadsShareSessionsOnlyWhileTheyAskTheSameOfAClient() throws Exception {
+        SSLContext client = Tls.context(null, authority);
+        connect(client, channels.listener("EXTERNAL", settings));
+
+        assertThat(connect(client, channels.listener("EXTERNAL", settings)).resumed())
+                .isEqualTo(settings.containsValue(Factories.OURS));
+
+        settings.put("ssl.client.auth", "requested");
+        assertThat(connect(client, channels.listener("EXTERNAL", settings)).resumed())
+                .isFalse();
+    }
+
+    @Test
     void anAnonymousSessionOfOneListenerDoesNotHideAClientFromAnother() throws Exception {
         settings.put("listener.name.named.ssl.client.auth", "requested");
         SslFactory anonymous = channels.listener("ANONYMOUS", settings);
