@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -132,6 +133,8 @@ final class AcceptorStores {
         private volatile Bundle bundle;
         /** The settings of that bundle. */
         private Settings served;
+        /** What its PEMCFG files said when it loaded its own bundle. */
+        private List<Properties> listings;
 
         private State state = State.FOLLOWING;
         private String problem;
@@ -154,6 +157,7 @@ final class AcceptorStores {
             if (Bundles.share(old.served, acceptor)) {
                 bundle = old.bundle;
                 served = old.served;
+                listings = old.listings;
             }
         }
 
@@ -183,6 +187,9 @@ final class AcceptorStores {
                 load(start);
                 if (bundle != null) {
                     leaves.get().requireCurrent();
+                    if (!StoreFiles.listings(settings).equals(listings)) {
+                        return "its PEMCFG file has changed, and is read only once. Restart the broker, or undo the edit.";
+                    }
                 }
                 return null;
             } catch (CertificateException e) {
@@ -201,6 +208,7 @@ final class AcceptorStores {
                 return;
             }
             try {
+                listings = StoreFiles.listings(settings);
                 serve(Bundles.follow(settings, acceptor, check).orElse(null), settings);
             } catch (NotFollowedException e) {
                 if (!e.isRefusal() || settings.namesToken()) {

@@ -48,6 +48,7 @@ final class ConfigurationFollower {
     private Digests lastGood;
     private Digests lastBad;
     private List<TransportConfiguration> acceptors = List.of();
+    private Runnable restoreLastGood;
     private String problem;
 
     ConfigurationFollower(ActiveMQServer server, Instant pluginCreated) {
@@ -81,6 +82,11 @@ final class ConfigurationFollower {
                     + " the last good configuration stays in force.";
         } finally {
             first = false;
+        }
+        if (standby && reloaded && problem != null && restoreLastGood != null) {
+            // Artemis's scan loads whatever parses, and the activation would then fail half way.
+            restoreLastGood.run();
+            reloadMarker = Server.reloadMarker(server);
         }
     }
 
@@ -146,6 +152,7 @@ final class ConfigurationFollower {
             loaded = onDisk;
             LOG.info("The waiting broker has loaded its edited configuration.");
         }
+        restoreLastGood = Server.undoOfReloads(server);
         lastBad = null;
         problem = null;
     }

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.artemis.api.config.ActiveMQDefaultConfiguration;
 import org.apache.activemq.artemis.api.core.Pair;
 import org.apache.activemq.artemis.api.core.TransportConfiguration;
@@ -225,6 +226,38 @@ final class HostAssumptions {
                 before.addAll(acceptors);
                 configuration.parseProperties(propertiesLocation(server));
             }
+        }
+
+        /** Returns an action that puts back what a reload would replace. It suits a broker that is not active. */
+        static Runnable undoOfReloads(ActiveMQServer server) throws ReflectiveOperationException {
+            var deployed = (AtomicBoolean) field(ActiveMQServerImpl.class, "configurationReloadDeployed", server);
+            Configuration configuration = server.getConfiguration();
+            var roles = configuration.getSecurityRoles();
+            var addressSettings = configuration.getAddressSettings();
+            var connectors = configuration.getConnectorConfigurations();
+            var acceptors = configuration.getAcceptorConfigurations();
+            // Some of the setters refill the list that they have.
+            var diverts = List.copyOf(configuration.getDivertConfigurations());
+            var addresses = List.copyOf(configuration.getAddressConfigurations());
+            var queues = List.copyOf(configuration.getQueueConfigs());
+            var bridges = List.copyOf(configuration.getBridgeConfigurations());
+            var brokerConnections = List.copyOf(configuration.getAMQPConnection());
+            var routers = List.copyOf(configuration.getConnectionRouters());
+            return () -> {
+                configuration
+                        .setSecurityRoles(roles)
+                        .setAddressSettings(addressSettings)
+                        .setConnectorConfigurations(connectors)
+                        .setAcceptorConfigurations(acceptors)
+                        .setDivertConfigurations(new ArrayList<>(diverts))
+                        .setAddressConfigurations(new ArrayList<>(addresses))
+                        .setQueueConfigs(new ArrayList<>(queues))
+                        .setBridgeConfigurations(new ArrayList<>(bridges))
+                        .setAMQPConnectionConfigurations(new ArrayList<>(brokerConnections))
+                        .setConnectionRouters(new ArrayList<>(routers));
+                // An activation may have deployed the reload already.
+                deployed.set(false);
+            };
         }
 
         /** Applies what was loaded, as activation did just before it called the callbacks. Repeating does nothing. */

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.storewatch.Role;
 import io.storewatch.StorewatchException;
+import io.storewatch.artemis.HostAssumptions.Server;
 import io.storewatch.internal.BrokerStatus;
 import io.storewatch.internal.LogText;
 import java.time.Instant;
@@ -28,6 +29,10 @@ final class Lifecycle implements ActivateCallback {
     /** The servers of a JVM share one reloader, which is primary while any of them is active. */
     private static final Set<Lifecycle> ACTIVE = new HashSet<>();
 
+    private interface Step {
+        void run() throws Exception;
+    }
+
     private final ActiveMQServer server;
     private final BrokerFollower follower;
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, task -> {
@@ -36,6 +41,7 @@ final class Lifecycle implements ActivateCallback {
         return checks;
     });
     private volatile Role role = Role.STANDBY;
+    private volatile Object markerAtPromotion;
     private Future<?> periodic;
     private BrokerStatus status;
 
@@ -68,14 +74,20 @@ final class Lifecycle implements ActivateCallback {
             // Set here, so that no later check loads a configuration behind the activation's back.
             role = Role.PRIMARY;
         }));
+        markerAtPromotion = Server.reloadMarker(server);
+        apply(() -> Server.deploy(server));
         setRole(Role.PRIMARY);
-        deploy();
     }
 
-    /** Artemis leaves an edit undeployed if its scan reads it during the last steps of an activation. */
+    /**
+     * Artemis leaves an edit undeployed if its scan reads it during the last steps of an activation. What an older release
+     * has read then lacks the broker properties, so it is read again.
+     */
     @Override
     public void activationComplete() {
-        deploy();
+        if (!Server.isSame(markerAtPromotion, Server.reloadMarker(server))) {
+            apply(server::reloadConfigurationFile);
+        }
     }
 
     @Override
@@ -112,10 +124,10 @@ final class Lifecycle implements ActivateCallback {
         }
     }
 
-    private void deploy() {
+    private void apply(Step step) {
         try {
-            HostAssumptions.Server.deploy(server);
-        } catch (ReflectiveOperationException | RuntimeException e) {
+            step.run();
+        } catch (Exception e) {
             String cause = Log.describe(e);
             LOG.error("The edited configuration was not applied in full: {}", LogText.escape(cause));
             follower.deployFailed(cause);

@@ -5,6 +5,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.xml.sax.SAXParseException;
 
 /** The module's logger. */
 final class Log {
@@ -27,6 +28,11 @@ final class Log {
         while (cause.getCause() != null) {
             cause = cause.getCause();
         }
-        return cause.toString().replaceAll("(?i)(password=)[^;&]*", "$1***");
+        String text = cause.toString();
+        if (cause instanceof SAXParseException && !text.contains("cvc-")) {
+            // After an unescaped & or <, the parser quotes the rest of a password as the name of an entity or element.
+            text = text.replaceAll("\"[^\"]*\"", "\"***\"");
+        }
+        return text.replaceAll("(?i)(password=)[^;&]*", "$1***");
     }
 }

@@ -9,6 +9,7 @@ import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -51,6 +52,22 @@ record StoreFiles(Store keys, Store trust, Store revocations, Path firstCertific
                 firstOnly == null ? trust : trust.alias(FIRST_CERTIFICATE),
                 lists,
                 firstOnly);
+    }
+
+    /** Returns what the settings' PEMCFG files say now. A bundle keeps the PEM files that they named at its start. */
+    static List<Properties> listings(Settings settings) throws NotFollowedException {
+        List<Properties> listings = new ArrayList<>();
+        for (String store : List.of("keystore", "truststore")) {
+            if (upper(settings.text(store + "Type")).equals("PEMCFG") && settings.path(store) != null) {
+                for (String source : sources(settings.path(store))) {
+                    Path file = file(store + "Path", source);
+                    if (Files.isRegularFile(file)) {
+                        listings.add(listing(file));
+                    }
+                }
+            }
+        }
+        return listings;
     }
 
     boolean isEmpty() {

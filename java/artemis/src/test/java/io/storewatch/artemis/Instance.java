@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -25,7 +26,7 @@ final class Instance implements AutoCloseable {
 
     private final Path folder;
     private final Release release;
-    private Set<Path> added = Set.of();
+    private final Set<Path> added = new HashSet<>();
     private final List<String> options = new ArrayList<>();
     private ChildJvm jvm;
 
@@ -43,11 +44,16 @@ final class Instance implements AutoCloseable {
 
     /** Puts storewatch in {@code lib}, and returns the exporter that runs beside it with the shipped rules. */
     Exporter addStorewatch(String... properties) {
-        added = Release.storewatch();
+        added.addAll(Release.storewatch());
         options.addAll(List.of(properties));
         Exporter exporter = new Exporter(Ports.free());
         options.add(exporter.agentOption());
         return exporter;
+    }
+
+    /** Puts the classes of the tests in {@code lib}. */
+    void addTestClasses() {
+        added.add(Release.location(Instance.class.getName()));
     }
 
     void writeXml(String xml) {

@@ -100,6 +100,8 @@ class PluginTest {
         assertNotReadyUntilUndone(good, good.replace(">1M<", ">2M<"), "<journal-file-size>");
         assertNotReadyUntilUndone(good, good.replace("</connector>", "?ha=true</connector>"), "the connector peer");
         assertNotReadyUntilUndone(good, good.replace(PASSWORD, "wrong-secret"), "password");
+        assertNotReadyUntilUndone(good, good.replace(PASSWORD, "bare&secret"), "cannot be used");
+        assertNotReadyUntilUndone(good, good.replace(PASSWORD, "bare<secret"), "cannot be used");
         assertNotReadyUntilUndone(good, good.replace("broker.p12", "missing.p12"), "missing.p12");
         assertNotReadyUntilUndone(
                 good, good.replace("broker.p12", expired.getFileName().toString()), "valid only");
@@ -116,6 +118,33 @@ class PluginTest {
         failOver();
         assertThat(served(port)).isEqualTo(first.serial());
         assertThat(MBeans.bundleNames()).containsExactlyInAnyOrder("broker.p12", "acceptor:tls");
+    }
+
+    @Test
+    void aRefusedEditThatArtemisHasScannedIsNotPromotedOn() throws Exception {
+        xml.section("roles", BrokerXml.permission("old"));
+        startAsBackup();
+        save(xml.section("roles", BrokerXml.permission("new")).plain("twin", port));
+        awaitReason("NotReadyReason", "two acceptors");
+        server().reloadConfigurationFile();
+
+        failOver();
+        assertThat(senders()).containsExactly("old");
+        assertThat(served(port)).isEqualTo(first.serial());
+    }
+
+    @Test
+    void aPemcfgFileThatNamesOtherFilesMakesABackupNotReady() throws Exception {
+        byte[] listing = ("source.cert=" + site.write("first.pem", first.pem())).getBytes(UTF_8);
+        xml.tls("tls", port, "keyStoreType=PEMCFG;keyStorePath=" + site.write("keys.pemcfg", listing));
+        startAsBackup();
+
+        site.write("keys.pemcfg", ("source.cert=" + site.write("renewed.pem", renewed.pem())).getBytes(UTF_8));
+        awaitReason("NotReadyReason", "PEMCFG");
+        site.write("keys.pemcfg", listing);
+        awaitReady();
+        failOver();
+        assertThat(served(port)).isEqualTo(first.serial());
     }
 
     @Test

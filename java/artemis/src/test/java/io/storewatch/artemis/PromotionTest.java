@@ -22,6 +22,7 @@ import org.apache.activemq.artemis.api.core.client.ClientSessionFactory;
 import org.apache.activemq.artemis.api.core.client.ServerLocator;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,6 +51,7 @@ class PromotionTest {
     private Instance backup;
     private BrokerXml xml;
     private Exporter exporter;
+    private String plugins = BrokerXml.PLUGIN;
 
     enum Pair {
         SHARED_STORE,
@@ -125,6 +127,20 @@ class PromotionTest {
         assertThat(Ports.isOpen(removedPort)).isTrue();
     }
 
+    @Test
+    void aScanDuringThePromotionDoesNotDropTheBrokerProperties() throws Exception {
+        plugins = plugins.replace(
+                "</broker-plugins>",
+                "<broker-plugin class-name=\"" + LateScan.class.getName() + "\"/></broker-plugins>");
+        start(Release.OLDEST, Pair.SHARED_STORE, true);
+        backup.writeXml(
+                xml.section("permission", BrokerXml.permission("nobody")).toString());
+        primary.kill();
+        backup.awaitLine("AMQ221010");
+        assertThat(maySend("orders")).isFalse();
+        assertThat(maySend("audit")).as("a permission from broker.properties").isTrue();
+    }
+
     private Outcome editAndFailOver() throws Exception {
         String keys = backup.etc.keyStore("new.p12", renewed.pkcs12(PASSWORD));
         xml.tls("tls", tlsPort, keys)
@@ -160,7 +176,10 @@ class PromotionTest {
                 .element("addresses", address("orders") + address("audit"));
         if (storewatch) {
             exporter = backup.addStorewatch();
-            xml.section("plugin", BrokerXml.PLUGIN);
+            if (!plugins.equals(BrokerXml.PLUGIN)) {
+                backup.addTestClasses();
+            }
+            xml.section("plugin", plugins);
         }
         backup.etc.write("broker.properties", "securityRoles.audit.senders.send=true".getBytes(UTF_8));
         backup.writeXml(xml.toString());
