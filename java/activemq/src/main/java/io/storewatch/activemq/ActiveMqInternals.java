@@ -43,7 +43,10 @@ final class ActiveMqInternals {
 
     // The updater reports only in prose, which may hold passwords. It is matched here and never repeated.
     private static final Pattern UNREAD = Pattern.compile("Failed to (access:|parse:|document parse:|find '?broker)");
-    private static final Pattern FAILED = Pattern.compile("(?i)failed to|cannot find|no support|unexpected exception");
+    private static final Pattern PROGRESS =
+            Pattern.compile("Configuration |Monitoring for|No material change|changes to"
+                    + "|No processor for|Added destination|(added|updated) policy|applied (new|updates)"
+                    + "|removed VirtualDestinationInterceptor|started new network|stopped and removed network");
     private static final Pattern UNSUPPORTED = Pattern.compile("No runtime support");
 
     /** How a locker that sleeps between its attempts is made to give up. */
@@ -148,8 +151,9 @@ final class ActiveMqInternals {
         return UNREAD.matcher(report).lookingAt();
     }
 
+    /** Whatever is not known to be harmless counts, so that a reworded failure is not taken for success. */
     static boolean saysFailed(String report) {
-        return FAILED.matcher(report).lookingAt();
+        return !PROGRESS.matcher(report).lookingAt() && !saysUnsupported(report);
     }
 
     static boolean saysUnsupported(String report) {

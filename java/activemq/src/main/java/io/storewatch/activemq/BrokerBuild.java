@@ -1,6 +1,7 @@
 package io.storewatch.activemq;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,7 +18,6 @@ import org.apache.activemq.xbean.XBeanBrokerService;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -33,6 +33,7 @@ final class BrokerBuild implements AutoCloseable {
 
     private BrokerService broker;
     private LoadedConfiguration configuration;
+    private List<Object> lockSettings;
     private boolean startsByItself;
     private boolean consoleOnStandby;
 
@@ -74,6 +75,10 @@ final class BrokerBuild implements AutoCloseable {
         return spring.options();
     }
 
+    boolean waitsForSameLockAs(BrokerBuild other) {
+        return lockSettings.equals(other.lockSettings);
+    }
+
     /** Runs the second stage. */
     void becomeStandby() {
         stores().takeOver();
@@ -106,8 +111,9 @@ final class BrokerBuild implements AutoCloseable {
 
     private void createBroker(String configurationUrl) throws IOException, ClassNotFoundException {
         String name = brokerName();
+        lockSettings = LockSettings.of(beans(), name);
         // Stopping a broker that never started would unregister its namesake, and release that one's lease.
-        ((AbstractBeanDefinition) beans().getBeanDefinition(name)).setDestroyMethodName(null);
+        SpringBrokers.neverDestroy(beans(), name);
         SpringBrokers.beforeStart(spring, (built, builtName) -> holdBack(built));
         List<String> others = beansOutsideConsole(name);
         others.subList(0, others.indexOf(name)).forEach(this::create);
@@ -166,9 +172,16 @@ final class BrokerBuild implements AutoCloseable {
 
     /** Finds the mistakes that would otherwise show only at promotion, as far as that can be done. */
     private void checkWhatStartsLater() throws IOException, ClassNotFoundException {
+        Set<String> taken = new HashSet<>();
         for (TransportConnector connector : broker.getTransportConnectors()) {
-            if (connector.getUri() != null) {
-                TransportFactory.findTransportFactory(connector.getUri());
+            URI uri = connector.getUri();
+            if (uri != null) {
+                TransportFactory.findTransportFactory(uri);
+                String address = uri.getHost() + ":" + uri.getPort();
+                boolean tcp = !Set.of("udp", "multicast").contains(uri.getScheme());
+                if (tcp && uri.getPort() > 0 && !taken.add(address)) {
+                    throw new IOException("two transport connectors have the address " + address);
+                }
             }
         }
         for (String name : spring.getBeanDefinitionNames()) {

@@ -8,10 +8,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.xbean.XBeanBrokerService;
-import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.AbstractAutowireCapableBeanFactory;
-import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 
@@ -51,8 +49,7 @@ final class LauncherBroker extends XBeanBrokerService {
             beans.registerAlias(beanName, ActiveMqInternals.BROKER_BEAN);
         }
         ((AbstractAutowireCapableBeanFactory) beans).setAllowRawInjectionDespiteWrapping(true);
-        BeanDefinition definition = beans.getMergedBeanDefinition(beanName);
-        ((AbstractBeanDefinition) definition).setDestroyMethodName(null);
+        SpringBrokers.neverDestroy(beans, beanName);
         // In case an annotation has it stopped all the same: that must neither exit nor release a lease.
         broker.setSystemExitOnShutdown(false);
         broker.requestRestart();

@@ -11,8 +11,11 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
 import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.BeanDefinitionHolder;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.BeanReference;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.TypedStringValue;
 import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.io.Resource;
@@ -38,6 +41,12 @@ final class SpringBrokers {
                 return bean;
             }
         });
+    }
+
+    /** Takes away the bean's destroy method. Depending on its release, Spring goes by either form of the definition. */
+    static void neverDestroy(ConfigurableListableBeanFactory beans, String beanName) {
+        ((AbstractBeanDefinition) beans.getBeanDefinition(beanName)).setDestroyMethodName(null);
+        ((AbstractBeanDefinition) beans.getMergedBeanDefinition(beanName)).setDestroyMethodName(null);
     }
 
     /** Returns the file that defines the bean, unless it was defined elsewhere. */
@@ -79,6 +88,18 @@ final class SpringBrokers {
                 .flatMap(Arrays::stream)
                 .filter(type::isInstance)
                 .map(type::cast);
+    }
+
+    /** Returns the definition or the text that a value in a bean definition stands for. */
+    static Object unwrap(ConfigurableListableBeanFactory beans, Object value) {
+        if (value instanceof BeanDefinitionHolder) {
+            return ((BeanDefinitionHolder) value).getBeanDefinition();
+        }
+        if (value instanceof BeanReference) {
+            String name = ((BeanReference) value).getBeanName();
+            return beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
+        }
+        return value instanceof TypedStringValue ? ((TypedStringValue) value).getValue() : value;
     }
 
     static ConfigurableListableBeanFactory beans(ApplicationContext spring) {

@@ -33,6 +33,14 @@ final class Supervisor {
     /** A file that is rewritten all the time must not keep a broker that has the lock from serving. */
     private static final int MOST_REBUILDS_WITH_LOCK = 3;
 
+    /** A worker that is busy for longer is taken to hang, so that nobody relies on what it last found. */
+    private static final long LONGEST_TASK_S = 10;
+
+    private static final String OTHER_LOCK =
+            "An edit changes the broker's name, its data folder or its message store, so"
+                    + " it might take another lock and serve beside the primary. It waits with the settings of before, and the"
+                    + " edit is applied when it gets that lock. Undo the edit, or restart the broker if you mean it.";
+
     private static final long POLL_MS = 1000;
     private static final long CANCEL_RETRY_MS = 20;
 
@@ -57,6 +65,7 @@ final class Supervisor {
     /** The files as they were when the current broker was last compared with them. */
     private volatile FileSnapshot compared;
 
+    private volatile long polledAt = System.nanoTime();
     private volatile boolean stopRequested;
     private int rebuildsWithLock;
 
@@ -153,6 +162,7 @@ final class Supervisor {
 
     /** Covers what no watcher tells of: a file that is missing or unknown, and a failure that passes. */
     private Void poll() throws IOException {
+        polledAt = System.nanoTime();
         boolean serving = phase == Phase.STANDBY || phase == Phase.PRIMARY;
         if (serving
                 && (builder.problem() != null
@@ -204,15 +214,27 @@ final class Supervisor {
         if (unused != null) {
             unused.discard();
         }
+        if (successorHasOtherLock()) {
+            LOG.error(OTHER_LOCK);
+        }
         cancelWaitOf(replaced);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task logs its own failures.
     private void cancelWaitOf(BrokerRun run) {
-        if (run.equals(current) && phase == Phase.STANDBY && successor != null && run.canCancelWait()) {
+        if (run.equals(current)
+                && phase == Phase.STANDBY
+                && successor != null
+                && !successorHasOtherLock()
+                && run.canCancelWait()) {
             run.tryCancelWait();
             worker.schedule(() -> cancelWaitOf(run), CANCEL_RETRY_MS, MILLISECONDS);
         }
+    }
+
+    private boolean successorHasOtherLock() {
+        BrokerBuild next = successor;
+        return next != null && !next.waitsForSameLockAs(current.build());
     }
 
     private void refreshPrimary() throws IOException {
@@ -246,7 +268,13 @@ final class Supervisor {
         reasons.addAll(watcher.files().problems());
         reasons.addAll(build.configuration().problems());
         reasons.addAll(BrokerStatus.outOfSync(build.stores().bundles(), List.of()));
-        if (successor != null && !current.canCancelWait()) {
+        if (System.nanoTime() - polledAt > SECONDS.toNanos(LONGEST_TASK_S)) {
+            reasons.add("Reading the broker's files, or building it from them, has not finished. Look for a hung mount,"
+                    + " or a bean that waits for a server.");
+        }
+        if (successorHasOtherLock()) {
+            reasons.add(OTHER_LOCK);
+        } else if (successor != null && !current.canCancelWait()) {
             reasons.add("The broker's locker cannot be interrupted, so it waits with the settings of before the edit,"
                     + " and the edit is applied when it gets the lock. Restart it to be sure that it can.");
         }

@@ -12,10 +12,7 @@ import org.apache.activemq.broker.SslContext;
 import org.apache.activemq.network.DiscoveryNetworkConnector;
 import org.apache.activemq.network.NetworkConnector;
 import org.springframework.beans.factory.config.BeanDefinition;
-import org.springframework.beans.factory.config.BeanDefinitionHolder;
-import org.springframework.beans.factory.config.BeanReference;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.beans.factory.config.TypedStringValue;
 
 /**
  * Whether a broker shows a certificate as a server, as a client or as both. A standby has had no handshake to learn
@@ -74,23 +71,15 @@ final class TlsRoles {
         Object value = property(broker, listName);
         Stream<?> connectors =
                 value instanceof Collection ? ((Collection<?>) value).stream() : Stream.ofNullable(value);
-        return connectors.map(this::unwrap).filter(connector -> usesTls(property(connector, "uri")));
+        return connectors
+                .map(each -> SpringBrokers.unwrap(beans, each))
+                .filter(connector -> usesTls(property(connector, "uri")));
     }
 
     private Object property(Object definition, String name) {
         return definition instanceof BeanDefinition
-                ? unwrap(((BeanDefinition) definition).getPropertyValues().get(name))
+                ? SpringBrokers.unwrap(
+                        beans, ((BeanDefinition) definition).getPropertyValues().get(name))
                 : null;
-    }
-
-    private Object unwrap(Object value) {
-        if (value instanceof BeanDefinitionHolder) {
-            return ((BeanDefinitionHolder) value).getBeanDefinition();
-        }
-        if (value instanceof BeanReference) {
-            String name = ((BeanReference) value).getBeanName();
-            return beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
-        }
-        return value instanceof TypedStringValue ? ((TypedStringValue) value).getValue() : value;
     }
 }

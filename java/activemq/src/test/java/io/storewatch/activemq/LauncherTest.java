@@ -65,6 +65,7 @@ class LauncherTest {
                 List.of("${store.password}", "${store.pasword}", "store.pasword"),
                 List.of("</plugins>", badGroups + "</plugins>", "Typo"),
                 List.of("stomp://", "stmop://", "stmop"),
+                List.of("${plain.port}", "${ssl.port}", "two transport connectors"),
                 List.of("</broker>", "</brokr>", "not well-formed"),
                 List.of("10 mb", "10 mbytes", "memoryLimit"));
         String good = Files.readString(broker.conf.resolve(XML));
@@ -303,6 +304,58 @@ class LauncherTest {
             assertThat(broker.count("Started ServerConnector")).isOne();
             assertThat(Ports.isOpen(broker.consolePort)).isFalse();
         }
+    }
+
+    @Test
+    void anEditThatLeadsToAnotherLockDoesNotMakeASecondPrimary() throws Exception {
+        broker.demote();
+        String good = Files.readString(broker.conf.resolve(XML));
+        String elsewhere = good.replace("kahadb\"", "kahabd\"");
+        String unlocked = good.replace("<kahaDB ", "<kahaDB useLock=\"false\" ");
+        for (String mistaken : List.of(elsewhere, unlocked)) {
+            broker.write(XML, mistaken);
+            broker.await(() -> broker.status("ReadyToPromote").equals(false)
+                    || broker.status("Role").equals("PRIMARY"));
+            assertThat(broker.status("Role")).isEqualTo("STANDBY");
+            awaitReason("NotReadyReason", "another lock");
+            broker.rebuiltAfter(b -> b.write(XML, good));
+            assertThat(broker.status("NotReadyReason")).isNull();
+        }
+
+        broker.write(XML, elsewhere.replace("alice", "bob"));
+        awaitReason("NotReadyReason", "another lock");
+        assertThat(root.resolve("kahabd/lock")).doesNotExist();
+        assertThat(broker.promote("bob").admitted()).isTrue();
+        assertThat(root.resolve("kahabd/lock")).exists();
+    }
+
+    @Test
+    void aStandbyWhoseBuildHangsIsNotReady() throws Exception {
+        try (ServerSocket gate = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            gate.setSoTimeout(120_000);
+            broker.demote();
+            broker.edit(XML, "<!-- options -->", """
+                    <property name="consoleOnStandby"
+                              value="#{new java.net.Socket('127.0.0.1', %d).inputStream.read() == 0}"/>
+                    """.formatted(gate.getLocalPort()));
+            try (Socket held = gate.accept()) {
+                awaitReason("NotReadyReason", "has not finished");
+                broker.rebuiltAfter(b -> held.shutdownOutput());
+            }
+            broker.await(() -> broker.status("ReadyToPromote").equals(true));
+        }
+    }
+
+    @Test
+    void aBuildThatIsRefusedIsNotStoppedSinceThatCanEndTheJvm() throws Exception {
+        broker.edit(XML, "advisorySupport", "systemExitOnShutdown=\"true\" useShutdownHook=\"false\" advisorySupport");
+        broker.demote();
+        broker.edit(XML, "stomp://", "stmop://");
+        awaitReason("NotReadyReason", "stmop");
+        assertThat(broker.count("is shutting down")).isZero();
+
+        broker.rebuiltAfter(b -> b.edit(XML, "stmop://", "stomp://", "alice", "bob"));
+        assertThat(broker.promote("bob").admitted()).isTrue();
     }
 
     private void awaitReason(String attribute, String text) {
