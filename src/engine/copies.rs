@@ -1,34 +1,53 @@
 //! When an entry's last good copy is written, and what is said when that fails.
 
-use std::mem;
+use std::time::Instant;
 
 use log::Level;
 
 use super::context::Context;
 use super::protocol::{Action, Plan};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 /// One write runs at a time, so a folder that hangs ties up one worker and delays no reload.
 #[derive(Default)]
 pub(super) struct Copies {
-    is_saving: bool,
+    saving_since: Option<Instant>,
     is_due_again: bool,
     pub error: Option<Error>,
 }
 
 impl Copies {
     pub fn save(&mut self, plan: &Plan, context: &mut Context) {
-        if !plan.keeps_copies {
-            return;
-        }
-        self.is_due_again = mem::replace(&mut self.is_saving, true);
-        if !self.is_due_again {
-            context.act(Action::Save(plan.id));
+        let (now, timeout) = (context.now.instant, context.timeout);
+        self.is_due_again = self.saving_since.is_some();
+        match self.saving_since {
+            None if plan.keeps_copies => {
+                self.saving_since = Some(now);
+                context.act(Action::Save(plan.id));
+            }
+            Some(since) if now >= since + timeout => {
+                let message = format!(
+                    "its last good copy was not written within {timeout:?}. Look for a hung mount."
+                );
+                self.report(
+                    Some(Error::new(ErrorCode::TimedOut, message)),
+                    plan,
+                    context,
+                );
+            }
+            _ => {}
         }
     }
 
     pub fn on_saved(&mut self, outcome: Result<()>, plan: &Plan, context: &mut Context) {
-        let error = outcome.err();
+        self.report(outcome.err(), plan, context);
+        self.saving_since = None;
+        if self.is_due_again {
+            self.save(plan, context);
+        }
+    }
+
+    fn report(&mut self, error: Option<Error>, plan: &Plan, context: &mut Context) {
         match &error {
             _ if error == self.error => {}
             Some(error) => {
@@ -43,9 +62,5 @@ impl Copies {
             ),
         }
         self.error = error;
-        self.is_saving = false;
-        if self.is_due_again {
-            self.save(plan, context);
-        }
     }
 }

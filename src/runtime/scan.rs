@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::shared::Shared;
 use super::snapshot::Snapshot;
@@ -14,6 +14,9 @@ use crate::guard;
 use crate::material::digest::Digest;
 use crate::material::formats::Contents;
 use crate::material::generation::Loaded;
+use crate::sys::thread;
+
+const COPY_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) fn scan(shared: &Shared, id: EntryId) {
     let state = shared.state.lock();
@@ -83,9 +86,18 @@ impl Worker<'_> {
 
     fn restore(&mut self) -> Result<Option<Vec<Digest>>> {
         let target = Arc::clone(&self.target);
-        let stores = target.plan.stores.iter().zip(&target.stores);
-        let stores = stores.map(|(plan, store)| (plan.kind, &store.source));
-        let restored = target.last_good.as_ref().map(|copy| copy.restore(stores));
+        let (sender, restored) = mpsc::channel();
+        // On a thread of its own, so that a folder which hangs cannot stop a start on good files.
+        thread::spawn("storewatch-copy", move || {
+            let stores = target.plan.stores.iter().zip(&target.stores);
+            let stores = stores.map(|(plan, store)| (plan.kind, &store.source));
+            let _ = sender.send(target.last_good.as_ref().map(|copy| copy.restore(stores)));
+        })?;
+        let restored = restored.recv_timeout(COPY_PATIENCE).map_err(|_| {
+            let message =
+                format!("it was not read within {COPY_PATIENCE:?}. Look for a hung mount.");
+            Error::new(ErrorCode::TimedOut, message)
+        })?;
         Ok(restored.transpose()?.flatten().map(|snapshots| {
             let numbered = snapshots.into_iter().enumerate();
             numbered.map(|(store, it)| self.keep(store, it)).collect()

@@ -10,7 +10,7 @@ use storewatch::{Bundle, ErrorCode, Level, Store};
 use crate::support::eventually;
 use crate::support::files::{chmod, relink, replace};
 use crate::support::fuse::{self, Mount};
-use crate::support::process::{alone, become_unprivileged, in_namespace, pass_over};
+use crate::support::process::{alone, become_unprivileged, in_namespace};
 use crate::support::stage::{Stage, await_served};
 
 /// Rotates `name` while events are missing because of `cause`, and again after `mend`.
@@ -196,8 +196,8 @@ fn a_single_file_mount_is_warned_of_and_writes_through_it_are_heard() {
 
 #[test]
 fn a_mount_that_hangs_at_any_request_holds_up_no_other_bundle() {
-    if let Err(cause) = File::options().write(true).open(fuse::DEVICE) {
-        return pass_over(&format!("{} does not open: {cause}", fuse::DEVICE));
+    if !fuse::is_available() {
+        return;
     }
     in_namespace(|| {
         let stage = Stage::new();

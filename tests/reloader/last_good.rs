@@ -9,6 +9,7 @@ use storewatch::{Bundle, BundleBuilder, ErrorCode, Level, Reloader, Result, Stor
 
 use crate::support::eventually;
 use crate::support::files::replace;
+use crate::support::fuse::{self, Mount};
 use crate::support::pki::{Authority, Identity, PASSWORD};
 use crate::support::process::in_namespace;
 use crate::support::stage::{Record, Stage, await_served, codes};
@@ -238,6 +239,21 @@ fn a_full_disk_keeps_the_old_copy_shows_in_the_status_and_stops_no_reload() {
         bundle.reload().unwrap();
         eventually("the copy follows", || copy_holds(&stage, second.pem()));
         eventually("all is well", || bundle.status().last_good_error.is_none());
+    });
+}
+
+#[test]
+fn a_folder_that_hangs_does_not_stop_a_start_on_good_files() {
+    if !fuse::is_available() {
+        return;
+    }
+    in_namespace(|| {
+        let stage = Stage::new();
+        let identity = stage.ca.issue();
+        stage.put("store", identity.pem());
+        let _hung = Mount::at(&stage.path("copies"));
+        assert!(identity.is_in(&start(&stage).unwrap().current()));
+        stage.await_log(Level::Warn, "copy is ignored");
     });
 }
 

@@ -10,7 +10,7 @@ use std::process::Command;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-pub const DEVICE: &str = "/dev/fuse";
+const DEVICE: &str = "/dev/fuse";
 
 // The numbers and layouts are those of <linux/fuse.h>, version 7.22.
 const LOOKUP: u32 = 1;
@@ -18,6 +18,19 @@ const FORGET: u32 = 2;
 const GETATTR: u32 = 3;
 const INIT: u32 = 26;
 const BATCH_FORGET: u32 = 42;
+
+/// Some machines keep the device for root, so only root is required to have it.
+pub fn is_available() -> bool {
+    let Err(cause) = File::options().write(true).open(DEVICE) else {
+        return true;
+    };
+    let reason = format!("{DEVICE} does not open: {cause}");
+    match rustix::process::geteuid().is_root() {
+        true => super::process::pass_over(&reason),
+        false => eprintln!("not run: {reason}"),
+    }
+    false
+}
 
 /// Dropping it fails the requests that wait.
 pub struct Mount {

@@ -354,3 +354,13 @@ fn a_forced_reload_lasts_until_its_file_has_settled_and_no_longer() {
     assert_eq!(world.file().served, [(100, Good(1)), (100, Good(2))]);
     assert!(!world.file().generation.is_forced());
 }
+
+#[test]
+fn a_write_of_the_copy_that_hangs_shows_at_the_next_refresh() {
+    let (mut world, ..) = restart(Good(1), Good(2));
+    world.file().save_takes = u32::MAX.into();
+    world.pass(300_000);
+    let status = world.status();
+    assert_eq!(status.last_good_error.unwrap().code(), ErrorCode::TimedOut);
+    assert!(status.in_sync);
+}
