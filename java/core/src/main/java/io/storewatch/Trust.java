@@ -112,8 +112,9 @@ final class Trust {
         private void announce(boolean strict) {
             String fate = strict ? "is turned away" : "is admitted, unlike in the JVM. Strict revocation turns it away";
             Log.LOG.info(
-                    "{}: revocation lists are enforced, also on the authorities in the trust store. A peer whose issuer"
-                            + " has no current list {}.",
+                    "{}: revocation lists are enforced, also on the authorities in the trust store and against an OCSP"
+                            + " response. A stapled response starts no online check of the rest of its chain. A peer"
+                            + " whose issuer has no current list {}.",
                     label,
                     hasListStore && RevocationCheck.jvmAsksOnline() ? "is left to the JVM's online check" : fate);
         }

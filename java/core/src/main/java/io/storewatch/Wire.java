@@ -76,6 +76,10 @@ final class Wire {
                         ErrorCode.INVALID_ARGUMENT,
                         path.toUri() + " is not a file of the operating system. Pass its bytes to Store.of instead.");
             }
+            if (path != null && path.toString().isEmpty()) {
+                // An unset variable must not make the working folder a store.
+                throw new StorewatchException(ErrorCode.INVALID_ARGUMENT, "a path is empty. Name a file or a folder.");
+            }
             return bytes(path == null ? null : path.toAbsolutePath().toString().getBytes(PATHS));
         }
 

@@ -1,6 +1,7 @@
 package io.storewatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
@@ -61,6 +62,13 @@ class SourcesTest extends WithReloader {
         rotate(bundle, "second", Stores.trustStore("PKCS12", "two", other));
 
         assertThat(trusted(bundle)).containsExactlyInAnyOrder(authority.certificate(), other.certificate());
+    }
+
+    @Test
+    void anEmptyPathIsNotTheWorkingFolder() {
+        Bundle.Builder bundle = reloader.bundle("unset").trustStore(Store.at(Path.of("")));
+
+        assertThatThrownBy(bundle::register).hasMessageContaining("a path is empty");
     }
 
     @Test

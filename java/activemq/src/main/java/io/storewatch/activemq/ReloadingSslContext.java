@@ -271,6 +271,9 @@ public final class ReloadingSslContext extends SpringSslContext
                 getTrustStore() != null || trustStorePasswordFile == null,
                 "trustStorePasswordFile describes a trust store. Set trustStore too.");
         require(
+                !Arrays.asList(getKeyStore(), getTrustStore(), getCrlPath()).contains(""),
+                "keyStore, trustStore or crlPath has an empty path. Name a file or folder, or remove the property.");
+        require(
                 !extraTrustStores.contains("") && !"".equals(lastGoodDir),
                 "extraTrustStores or lastGoodDir has an empty path. Name a file or folder, or remove the property.");
         require(

@@ -189,6 +189,12 @@ class InCodeTest {
     }
 
     @Test
+    void anEmptyPathIsNotAFolder() throws IOException {
+        context.setTrustStore("");
+        assertThatThrownBy(context::afterPropertiesSet).hasMessageContaining("has an empty path");
+    }
+
+    @Test
     void aPropertyThatWouldHaveNoEffectIsAnError() {
         context.setKeyAlias("server");
         assertThatThrownBy(context::afterPropertiesSet).hasMessageContaining("Set keyStore too");
