@@ -1,7 +1,7 @@
 # Prints the table of docs/performance.md. `make test` only compiles and lints the benchmarks.
 
 BENCH_JAVA ?= rotations first serving
-BENCH_RUST ?= pem idle scale
+BENCH_RUST ?= pem idle folder scale
 BENCH_TARGET := java/benchmarks/target
 
 .PHONY: bench build-bench

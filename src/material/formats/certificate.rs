@@ -129,12 +129,12 @@ impl Certificate {
 
     /// True also for a type of signature that cannot be verified here.
     pub(crate) fn may_be_signed_by(&self, issuer: &Self) -> bool {
-        signature::verify(self.der(), issuer.public_key()) != Ok(false)
+        signature::verify_once(self.der(), issuer.public_key()) != Ok(false)
     }
 
     /// False for a type of signature that cannot be verified here.
     pub(crate) fn is_signed_by(&self, issuer: &Self) -> bool {
-        signature::verify(self.der(), issuer.public_key()) == Ok(true)
+        signature::verify_once(self.der(), issuer.public_key()) == Ok(true)
     }
 
     pub(crate) fn is_self_signed(&self) -> bool {

@@ -1,6 +1,9 @@
 //! Verifies the signature on a certificate or a revocation list.
 
+use std::collections::VecDeque;
+
 use aws_lc_rs::signature::{self as lc, UnparsedPublicKey, VerificationAlgorithm};
+use parking_lot::Mutex;
 use rsa::BoxedUint;
 
 use super::ber::{self, CONTEXT_0, CONTEXT_1, Fields};
@@ -9,6 +12,7 @@ use super::kdf::Hash;
 use super::key::{EC, ED25519, PublicKey, RSA, RSA_PSS};
 use super::{algorithm, cut_short};
 use crate::error::{Error, ErrorCode, Result};
+use crate::material::digest::Digest;
 
 const ECDSA_PREFIX: &str = "1.2.840.10045.4.";
 const RSA_PREFIX: &str = "1.2.840.113549.1.1.";
@@ -17,6 +21,26 @@ const RSA_PREFIX: &str = "1.2.840.113549.1.1.";
 thread_local! {
     /// Lets a test hold the work to a bound without timing it.
     pub(crate) static VERIFICATIONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+/// As [`verify`], for a certificate. A reload asks about each link of a chain several times, and
+/// a renewal changes only the lowest, so the latest good signatures are remembered.
+pub(super) fn verify_once(certificate: &[u8], key: &PublicKey) -> Result<bool> {
+    const REMEMBERED: usize = 64;
+    static GOOD: Mutex<VecDeque<Digest>> = Mutex::new(VecDeque::new());
+
+    // DER states its own length, so no other pair has these bytes.
+    let pair = Digest::of([certificate, key.algorithm.as_bytes(), b":", &key.identity]);
+    if GOOD.lock().contains(&pair) {
+        return Ok(true);
+    }
+    let verdict = verify(certificate, key);
+    if verdict == Ok(true) {
+        let mut good = GOOD.lock();
+        good.truncate(REMEMBERED - 1);
+        good.push_front(pair);
+    }
+    verdict
 }
 
 /// Whether `key` signed the object, which has been parsed before. It is an error when there is no
