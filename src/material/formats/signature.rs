@@ -30,7 +30,8 @@ pub(super) fn verify_once(certificate: &[u8], key: &PublicKey) -> Result<bool> {
     static GOOD: Mutex<VecDeque<Digest>> = Mutex::new(VecDeque::new());
 
     // DER states its own length, so no other pair has these bytes.
-    let pair = Digest::of([certificate, key.algorithm.as_bytes(), b":", &key.identity]);
+    let kind = format!("{} {:?}:", key.algorithm, key.curve);
+    let pair = Digest::of([certificate, kind.as_bytes(), &key.bits]);
     if GOOD.lock().contains(&pair) {
         return Ok(true);
     }
