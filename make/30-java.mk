@@ -11,7 +11,7 @@ build-java: native
 test-java: native
 	$(MVN) -Plint verify
 
-test-deployments: native ## The tests on several broker processes
+test-deployments: native ## The tests on several broker processes, and the comparisons with each host
 	$(MVN) -Pdeployments verify --projects kafka,activemq,artemis --also-make
 
 lint-java:

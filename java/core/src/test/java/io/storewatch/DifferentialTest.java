@@ -9,9 +9,11 @@ import io.storewatch.fixtures.differential.Endpoint;
 import io.storewatch.fixtures.differential.Generator;
 import io.storewatch.fixtures.differential.Scenario;
 import io.storewatch.fixtures.differential.StoreFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A bundle against the JVM's own factories. */
+@Tag("deployment")
 class DifferentialTest extends WithReloader {
     private static final int SEEDS = Integer.getInteger("storewatch.seeds", 3);
 

@@ -19,10 +19,12 @@ import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import org.apache.activemq.spring.SpringSslContext;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** ActiveMQ's own context against ours, with the same properties, files and peers. */
+@Tag("deployment")
 class DifferentialTest {
     private static final int SEEDS = Integer.getInteger("storewatch.seeds", 4);
     private static final Generator GENERATOR =

@@ -18,12 +18,14 @@ import org.apache.activemq.artemis.spi.core.remoting.ssl.OpenSSLContextFactory;
 import org.apache.activemq.artemis.spi.core.remoting.ssl.SSLContextConfig;
 import org.apache.activemq.artemis.spi.core.remoting.ssl.SSLContextFactory;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Artemis's own factories and ours, on the same generated settings, files and peers. */
+@Tag("deployment")
 class DifferentialTest {
     private static final int SEEDS = Integer.getInteger("storewatch.seeds", 3);
     private static final Generator WITH_LISTS =

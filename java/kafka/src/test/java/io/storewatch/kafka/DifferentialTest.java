@@ -22,10 +22,12 @@ import javax.management.ObjectName;
 import javax.management.openmbean.CompositeData;
 import javax.net.ssl.SSLEngine;
 import org.apache.kafka.common.security.ssl.SslFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Kafka's own factory and ours get the same generated settings, files and peers, before and after a rotation. */
+@Tag("deployment")
 class DifferentialTest {
     private static final int SEEDS = Integer.getInteger("storewatch.seeds", 4);
 

@@ -16,11 +16,13 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import javax.management.ObjectName;
 import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /** One build serves every version. Beyond a rotation, this tries each thing that rests on how Kafka calls us. */
+@Tag("deployment")
 class VersionsTest {
     static final List<String> VERSIONS = List.of("3.9.2", "4.0.1", Distribution.NEWEST);
     private static final String WINDOW = "security.store.refresh.window.ms";
