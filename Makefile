@@ -7,18 +7,22 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 # A checker that is not installed is passed over with a notice. CI sets REQUIRE_TOOLS, and then it fails.
 optional = $(if $(REQUIRE_TOOLS)$(shell command -v $(1)),$(1),@echo 'NOT CHECKED: install $(1)'; true)
 
+# A target lists require-GROUP+GROUP first, so that all that is missing is named before anything is built.
+require-%:
+	@CARGO='$(CARGO)' PYTHON='$(PYTHON)' DIST_PLATFORMS='$(DIST_PLATFORMS)' make/require $(subst +, ,$*)
+
 .DEFAULT_GOAL := build
 .PHONY: build test lint native help
 
 include $(sort $(wildcard make/*.mk))
 
-build: native $(BUILDS) ## The library in target/release and the jars in java/*/target
+build: require-rust+java native $(BUILDS) ## The library in target/release and the jars in java/*/target
 
-test: lint $(TESTS) ## Every linter and test
+test: require-rust+java+lint+test lint $(TESTS) ## Every linter and test
 
-lint: $(LINTS) ## The linters alone, but for Java's: `make lint-java`
+lint: require-rust+lint $(LINTS) ## The linters alone, but for Java's: `make lint-java`
 
-native:
+native: require-rust
 	$(CARGO) build --release --locked
 
 help: ## This list

@@ -238,11 +238,36 @@
         <test.tags>any() | none()</test.tags>
       </properties>
     </profile>
+    <!-- Skipped tests would still have their dependencies downloaded, so these steps are taken out altogether. -->
     <profile>
       <id>dist</id>
       <modules>
         <module>dist</module>
       </modules>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-compiler-plugin</artifactId>
+              <executions>
+                <execution>
+                  <id>default-testCompile</id>
+                  <phase>none</phase>
+                </execution>
+              </executions>
+            </plugin>
+            <plugin>
+              <artifactId>maven-surefire-plugin</artifactId>
+              <executions>
+                <execution>
+                  <id>default-test</id>
+                  <phase>none</phase>
+                </execution>
+              </executions>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+      </build>
     </profile>
     <!-- A broker module's tests run against its jar in ${dist.folder}, and see no other code of storewatch. -->
     <profile>

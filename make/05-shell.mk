@@ -3,4 +3,4 @@ LINTS += lint-shell
 
 lint-shell:
 	$(call optional,shellcheck) --external-sources --check-sourced \
-		$$(grep -rlE '^#!.*sh$$' --exclude-dir=target --exclude-dir=corpus .ci fuzz tests $(wildcard packaging))
+		$$(grep -rlE '^#!.*sh$$' --exclude-dir=target --exclude-dir=corpus .ci make fuzz tests $(wildcard packaging))

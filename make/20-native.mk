@@ -48,7 +48,7 @@ header: ## Update include/storewatch.h after a change in src/ffi
 		sed -n 's|.*"out_dir":"\([^"]*/storewatch-[^"/]*/out\)".*|\1|p')/storewatch.h" include
 
 # Staged under DESTDIR and used from there, which is not where PREFIX says: so moving is tested too.
-test-c: native
+test-c: require-rust+test native
 	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
 		$(MAKE) --silent install DESTDIR="$$stage" PREFIX=/opt/storewatch && \
 		tests/c/run "$$stage/opt/storewatch"

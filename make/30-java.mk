@@ -8,10 +8,10 @@ TESTS += test-java
 build-java: native
 	$(MVN) --quiet package -Dmaven.test.skip
 
-test-java: native
+test-java: require-rust+java+test native
 	$(MVN) -Plint verify
 
-test-deployments: native ## The tests on several broker processes, and the comparisons with each host
+test-deployments: require-rust+java+test+deployments native ## The tests on several broker processes, and the comparisons with each host
 	$(MVN) -Pdeployments verify --projects kafka,activemq,artemis --also-make
 
 lint-java:

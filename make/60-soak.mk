@@ -6,7 +6,7 @@ SOAK_SEED ?= 1
 
 .PHONY: soak
 
-soak: native ## Rotations under load, open and close races, and system faults
+soak: require-rust+java native ## Rotations under load, open and close races, and system faults
 	$(MVN) --quiet -pl soak -am test -Dtest='*SoakTest' -Dsurefire.failIfNoSpecifiedTests=false \
 		-Dsoak.rotations=$(SOAK_ROTATIONS) -Dsoak.cycles=$(SOAK_CYCLES) -Dsoak.seed=$(SOAK_SEED)
 	@cat java/soak/target/surefire-reports/*-output.txt

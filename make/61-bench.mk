@@ -7,7 +7,7 @@ BENCH_TARGET := java/benchmarks/target
 .PHONY: bench build-bench
 
 # One call builds both, or each would have the library compiled again.
-build-bench:
+build-bench: require-rust+java
 	$(CARGO) build --release --locked --lib --bench reload
 	$(MVN) --quiet -pl benchmarks -am -Dmaven.test.skip package \
 		dependency:build-classpath -Dmdep.outputFile=target/classpath

@@ -5,5 +5,5 @@ COMPAT_CHECKS ?= rust java c
 
 .PHONY: compat
 
-compat: native ## Check that programs written against the last release still work
+compat: require-rust+java+test native ## Check that programs written against the last release still work
 	CARGO='$(CARGO)' MAKE='$(MAKE)' tests/compat/run $(RELEASED) $(COMPAT_CHECKS)

@@ -139,7 +139,7 @@
         <native.libc>musl</native.libc>
       </properties>
     </profile>
-    <!-- What `make dist` adds: the licences, sources, Javadoc, and a pom that needs no parent. -->
+    <!-- What `make jars` and `make dist` add: the licences, and a pom that needs no parent. -->
     <profile>
       <id>dist</id>
       <build>
@@ -149,6 +149,32 @@
             <targetPath>META-INF</targetPath>
           </resource>
         </resources>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.8.0</version>
+            <executions>
+              <execution>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+                <configuration>
+                  <flattenMode>oss</flattenMode>
+                  <pomElements>
+                    <profiles>remove</profiles>
+                  </pomElements>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>javadoc</id>
+      <build>
         <plugins>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
@@ -173,25 +199,6 @@
                 <goals>
                   <goal>jar</goal>
                 </goals>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>flatten-maven-plugin</artifactId>
-            <version>1.8.0</version>
-            <executions>
-              <execution>
-                <phase>process-resources</phase>
-                <goals>
-                  <goal>flatten</goal>
-                </goals>
-                <configuration>
-                  <flattenMode>oss</flattenMode>
-                  <pomElements>
-                    <profiles>remove</profiles>
-                  </pomElements>
-                </configuration>
               </execution>
             </executions>
           </plugin>
