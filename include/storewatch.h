@@ -186,6 +186,11 @@
 #define STOREWATCH_ERROR_UNMET_REQUIREMENT 310
 
 /**
+ * The change is good, but waits until another node is ready for it.
+ */
+#define STOREWATCH_ERROR_HELD 311
+
+/**
  * Reloader flag: callbacks run in your own event loop; see storewatch_reloader_fd.
  */
 #define STOREWATCH_POLLED 1

@@ -41,6 +41,11 @@ impl Error {
         Self { host_cause, ..self }
     }
 
+    /// A validator holds the candidate with no reason, since it has yet to decide.
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.code == ErrorCode::Held && self.message.is_empty()
+    }
+
     pub(crate) fn host_cause(&self) -> Option<u64> {
         self.host_cause
     }
@@ -152,6 +157,8 @@ error_codes! {
     UnsafeRenewal = 309 "UNSAFE_RENEWAL",
     /// The key store lacks a name, a usage, a lifetime or a verified chain that is required.
     UnmetRequirement = 310 "UNMET_REQUIREMENT",
+    /// The change is good, but waits until another node is ready for it.
+    Held = 311 "HELD",
 }
 
 impl ErrorCode {

@@ -31,8 +31,13 @@ pub(crate) fn callback(
     // Displaying and dropping the error runs the host's code too.
     let call = || {
         call().map_err(|error| {
-            let host_cause = error.downcast_ref().and_then(Error::host_cause);
-            failure(&error.to_string()).caused_by(host_cause)
+            let own = error.downcast_ref::<Error>();
+            match own {
+                Some(hold) if hold.code() == ErrorCode::Held && code == ErrorCode::Rejected => {
+                    hold.clone()
+                }
+                _ => failure(&error.to_string()).caused_by(own.and_then(Error::host_cause)),
+            }
         })
     };
     panic::catch_unwind(AssertUnwindSafe(call))

@@ -94,7 +94,7 @@ pub use api::file::{FileBuilder, WatchedFile};
 pub use api::reloader::{Reloader, ReloaderBuilder};
 pub use api::store::Store;
 pub use api::subscription::Subscription;
-pub use engine::status::{ReloadResult, Role, Status};
+pub use engine::status::{Handover, HandoverStep, Inventory, ReloadResult, Role, Status};
 pub use error::{Error, ErrorCode, Result};
 pub use log::Level;
 pub use material::formats::{Certificate, KeyEntry, RevocationList, StoreKind, TrustedEntry};

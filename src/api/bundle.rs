@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::handle::Handle;
 use super::registration::Registration;
@@ -216,6 +217,16 @@ impl BundleBuilder {
     /// the bundle starts on the copy, out of sync.
     pub fn last_good_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.0.last_good_dir = Some(folder.into());
+        self
+    }
+
+    /// Spreads a change of authority over this time, so that both stores can be replaced on every
+    /// node at once. Zero, the default, turns that off, and the limit is 365 days.
+    ///
+    /// An added authority is trusted at once. A key from another authority is served after half the
+    /// time, and a removed authority goes after all of it. A forced reload ends the wait.
+    pub fn handover(mut self, period: Duration) -> Self {
+        self.0.plan.handover = period;
         self
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::handle::Handle;
 use super::store::Store;
@@ -16,6 +17,8 @@ use crate::runtime::last_good::LastGood;
 use crate::runtime::lifecycle;
 use crate::runtime::shared::{Shared, next_id};
 use crate::runtime::target::Target;
+
+const MAX_HANDOVER: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 pub(super) struct Registration {
     shared: Arc<Shared>,
@@ -39,6 +42,7 @@ impl Registration {
                 stores: Vec::new(),
                 rules: Rules::START,
                 keeps_copies: false,
+                handover: Duration::ZERO,
             },
             stores: BTreeMap::new(),
             hooks: Vec::new(),
@@ -55,6 +59,10 @@ impl Registration {
     }
 
     fn load(mut self) -> Result<Handle> {
+        if self.plan.handover > MAX_HANDOVER {
+            let message = "the handover is longer than the limit of 365 days. Shorten it.";
+            return Err(Error::new(ErrorCode::InvalidArgument, message));
+        }
         let mut sources = Vec::new();
         for (kind, Store(source)) in self.stores {
             let source = source.anchored(kind)?;

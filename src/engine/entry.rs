@@ -9,7 +9,7 @@ use log::Level;
 
 use super::context::Context;
 use super::hooks::Calls;
-use super::messages::{not_installed, not_read_in_time};
+use super::messages::{not_installed, not_read_in_time, verdict_on};
 use super::protocol::{Action, Call, Duty, HookId, Report, Work};
 use super::record::Record;
 use super::schedule::Trigger;
@@ -17,7 +17,7 @@ use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::material::checks::Refusal;
 use crate::material::digest::Digest;
-use crate::material::generation::{Generation, Rules, refused};
+use crate::material::generation::Generation;
 use crate::material::rules::Occasion;
 use crate::sys::watch::Unwatched;
 
@@ -52,6 +52,7 @@ struct Scan {
     calls: Calls,
     retries_hooks: bool,
     has_failed_commit: bool,
+    has_tried_removal: bool,
     /// When the worker, or the calls that hold up the next scan, have taken too long.
     stalls_at: Option<Instant>,
 }
@@ -118,7 +119,7 @@ impl Entry {
         match (report, &self.stage) {
             (Report::Started, stage) => {
                 if matches!(stage, Stage::Queued) {
-                    self.scan.retries_hooks = self.record.schedule.begin_scan(context.window, now);
+                    self.scan.retries_hooks = self.record.begin_scan(context);
                     match self.record.is_restoring {
                         true => self.stage = Stage::Restoring,
                         false => self.read(0, context),
@@ -126,7 +127,8 @@ impl Entry {
                 }
                 self.scan.stalls_at = Some(now + context.timeout);
             }
-            (Report::Restored(Ok(Some(digests))), _) => {
+            (Report::Restored(Ok(Some((digests, progress)))), _) => {
+                self.record.handover.restore(progress, context.now.wall);
                 self.scan.unparsed = digests.into_iter().enumerate().collect();
                 self.parse(context);
             }
@@ -144,7 +146,10 @@ impl Entry {
             }
             (Report::Parsed(parsed), &Stage::Parsing(store, digest)) => {
                 match parsed {
-                    Ok(loaded) => self.scan.selection.add(store, loaded),
+                    Ok(loaded) => {
+                        self.record.disk.on_parsed(store, &loaded);
+                        self.scan.selection.add(store, loaded);
+                    }
                     Err(error) => self
                         .record
                         .on_refusal(store, digest, &error.into(), context),
@@ -239,15 +244,9 @@ impl Entry {
     }
 
     fn work(&self) -> Option<Work> {
-        let first_rules = self.record.plan.rules.clone();
-        let rules = match self.record.is_loaded() {
-            true => Rules {
-                occasion: Occasion::Reload,
-                forced: self.record.schedule.is_forced(),
-                ..first_rules
-            },
-            false => first_rules,
-        };
+        let changed = self.scan.selection.current().map(|(_, it)| it.clone());
+        let changed: Vec<_> = changed.collect();
+        let rules = self.record.rules(&changed);
         Some(match self.stage {
             Stage::Restoring => Work::Restore,
             Stage::Reading(store) => Work::Read(store),
@@ -257,12 +256,7 @@ impl Entry {
             },
             Stage::Checking => Work::Check {
                 served: self.record.served.clone(),
-                changed: self
-                    .scan
-                    .selection
-                    .current()
-                    .map(|(_, it)| it.clone())
-                    .collect(),
+                changed,
                 rules,
             },
             _ => return None,
@@ -299,6 +293,13 @@ impl Entry {
         }
         for (store, (digest, refusal)) in self.scan.selection.take_refusals() {
             self.record.on_refusal(store, digest, &refusal, context);
+        }
+        if let (false, Some((store, loaded))) =
+            (self.scan.has_tried_removal, self.record.stranded_removal())
+        {
+            self.scan.has_tried_removal = true;
+            self.scan.selection.add(store, loaded);
+            return self.parse(context);
         }
         self.notify(context);
         if self.scan.calls.is_empty() {
@@ -350,6 +351,7 @@ impl Entry {
         let message =
             format!("its last good copy is ignored, and the files are taken as they are: {error}");
         context.log(Level::Warn, &self.record.plan.label, message);
+        self.record.handover.on_restored();
         self.turn_to_disk(context);
     }
 
@@ -367,7 +369,7 @@ impl Entry {
             [] => self.record.plan.label.clone(),
             _ => labels.join(" with "),
         };
-        self.refuse(refused(&subject, cause).into(), context);
+        self.refuse(verdict_on(&subject, cause).into(), context);
     }
 
     /// A check may be slow, so a host thread leaves it to a worker.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::context::Context;
 use super::entries::Entries;
+use super::handover::WaitingKey;
 use super::protocol::{Action, Duty, EntryId, Event, HookId, HookKind, Now, RequestId, Step};
 use super::request::Request;
 use super::roles::Roles;
@@ -123,6 +124,11 @@ impl Engine {
 
     pub fn status(&self, id: EntryId) -> Option<Status> {
         Some(self.entries.get(id)?.record.status(self.context.role))
+    }
+
+    /// For the entry's last good copy.
+    pub fn waiting_key(&self, id: EntryId) -> Option<WaitingKey> {
+        self.entries.get(id)?.record.handover.key
     }
 
     pub fn is_closed(&self) -> bool {

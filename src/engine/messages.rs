@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::protocol::Duty;
 use crate::error::{Error, ErrorCode};
 use crate::material::formats::{Certificate, Contents, StoreKind};
+use crate::material::generation::refused;
 use crate::text::{sentence, timestamp};
 
 pub(super) const FORCED: &str =
@@ -43,11 +44,23 @@ pub(super) fn keeps_changing(label: &str) -> Error {
 /// Tells a hook's verdict on a candidate from a fault of the host, which may pass.
 pub(super) fn not_installed(duty: Duty, error: &Error) -> Error {
     let cause = sentence(&error.to_string());
+    if error.code() == ErrorCode::Held {
+        return error.clone();
+    }
     if duty == Duty::Commit || error.code() == ErrorCode::Unavailable {
         let message = format!("the host could not put it into service: {cause} It is tried again.");
         return error.recast(ErrorCode::CallbackFailed, message);
     }
     error.recast(ErrorCode::Rejected, cause)
+}
+
+/// Names the stores in a hook's verdict. One that is undecided stays without words.
+pub(super) fn verdict_on(stores: &str, cause: Error) -> Error {
+    match cause.code() {
+        ErrorCode::Held if cause.is_undecided() => cause,
+        ErrorCode::Held => cause.about(format_args!("{stores} is held")),
+        _ => refused(stores, cause),
+    }
 }
 
 pub(super) fn summary(kind: StoreKind, contents: &Contents) -> String {

@@ -5,9 +5,11 @@
 
 mod context;
 mod copies;
+mod disk;
 mod entries;
 mod entry;
 mod files;
+pub(crate) mod handover;
 mod hooks;
 pub(crate) mod machine;
 pub(crate) mod messages;

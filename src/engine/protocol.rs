@@ -9,6 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use log::Level;
 
+use super::handover::Progress;
 use super::settling::Sighting;
 use super::status::{ReloadResult, Role, Status};
 use crate::error::{Error, Result};
@@ -28,6 +29,13 @@ pub(crate) type RequestId = u64;
 pub(crate) struct Now {
     pub instant: Instant,
     pub wall: SystemTime,
+}
+
+impl Now {
+    /// When the wall clock will show this time, or now if it has.
+    pub fn instant_of(self, wall: SystemTime) -> Instant {
+        self.instant + wall.duration_since(self.wall).unwrap_or_default()
+    }
 }
 
 pub(crate) enum Event {
@@ -92,6 +100,8 @@ pub(crate) struct Plan {
     /// The entry's options, and the occasion of its first load.
     pub rules: Rules,
     pub keeps_copies: bool,
+    /// Zero when a change of authority takes effect at once.
+    pub handover: Duration,
 }
 
 pub(crate) struct StorePlan {
@@ -132,8 +142,8 @@ pub(crate) enum Work {
 
 pub(crate) enum Report {
     Started,
-    /// The digest of each store; none if there is no copy.
-    Restored(Result<Option<Vec<Digest>>>),
+    /// The digest of each store, and how far a handover had come; none if there is no copy.
+    Restored(Result<Option<(Vec<Digest>, Progress)>>),
     Read(Reading),
     Parsed(Result<Loaded>),
     Checked(Result<Generation, Refusal>),

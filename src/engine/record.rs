@@ -8,16 +8,19 @@ use log::Level;
 
 use super::context::Context;
 use super::copies::Copies;
+use super::disk::Disk;
+use super::handover::{HandoverClock, next_removal};
 use super::hooks::Hooks;
 use super::messages::{keeps_changing, summary};
 use super::protocol::{Action, HookId, Outcome, Plan, Reading};
-use super::schedule::{Schedule, Stability, Trigger};
-use super::status::{Role, Status};
-use crate::error::{Error, Result};
+use super::schedule::{HELD_POLL, Schedule, Stability, Trigger};
+use super::status::{Inventory, Role, Status};
+use crate::error::{Error, ErrorCode, Result};
 use crate::material::checks::Refusal;
 use crate::material::digest::Digest;
-use crate::material::formats::KeyEntry;
-use crate::material::generation::{Generation, Loaded};
+use crate::material::formats::{KeyEntry, StoreKind};
+use crate::material::generation::{Generation, Loaded, Rules};
+use crate::material::rules::Occasion;
 
 pub(super) struct Record {
     pub plan: Arc<Plan>,
@@ -25,8 +28,11 @@ pub(super) struct Record {
     pub schedule: Schedule,
     pub hooks: Hooks,
     pub copies: Copies,
+    pub disk: Disk,
+    pub handover: HandoverClock,
     /// The scan in progress reads the last good copy, and not the disk.
     pub is_restoring: bool,
+    scan_began: SystemTime,
     last_reload: Option<SystemTime>,
     successes: u64,
     failures: u64,
@@ -39,6 +45,9 @@ impl Record {
         Self {
             schedule: Schedule::new(&plan.stores, context.now.instant),
             is_restoring: plan.keeps_copies,
+            disk: Disk::new(&plan.stores),
+            handover: HandoverClock::new(plan.handover),
+            scan_began: context.now.wall,
             plan,
             copies: Copies::default(),
             served: Generation::empty(),
@@ -56,27 +65,71 @@ impl Record {
 
     pub fn status(&self, role: Role) -> Status {
         let hook_error = self.hooks.error(role);
+        let handover = self.handover.status(&self.served);
         Status {
             generation: self.served.number(),
             in_sync: self.schedule.is_in_sync()
                 && self.hooks.have_installed(&self.served)
-                && hook_error.is_none(),
+                && hook_error.is_none()
+                && handover.is_none(),
             last_error: self.schedule.first_error().or(hook_error).cloned(),
             last_reload: self.last_reload,
             successes: self.successes,
             failures: self.failures,
             last_good_error: self.copies.error.clone(),
+            served: Inventory::of(self.served.keys(), self.served.trusted()),
+            on_disk: self.disk.inventory(&self.served),
+            handover,
             ..Status::default()
         }
+    }
+
+    /// Says whether the callbacks that failed get another try in this scan.
+    pub fn begin_scan(&mut self, context: &Context) -> bool {
+        self.scan_began = context.now.wall;
+        self.schedule
+            .begin_scan(context.window, context.now.instant)
+    }
+
+    /// What the `changed` stores have to pass.
+    pub fn rules(&self, changed: &[Loaded]) -> Rules {
+        // What changed while the process was down may be far into its handover.
+        let is_start = self.schedule.trigger() == Trigger::Start;
+        let changed_at = |kind| {
+            let modified = self.disk.modified(kind).filter(|_| is_start);
+            modified.map_or(self.scan_began, |it| it.min(self.scan_began))
+        };
+        let mut rules = self.plan.rules.clone();
+        rules.handover = self.handover.deadlines(changed, changed_at);
+        if self.is_loaded() {
+            (rules.occasion, rules.forced) = (Occasion::Reload, self.schedule.is_forced());
+        }
+        rules
+    }
+
+    /// The trust store in service and its place, if it is due to lose an authority though its
+    /// files have since been replaced by bad ones.
+    pub fn stranded_removal(&self) -> Option<(usize, Loaded)> {
+        let mut stores = self.plan.stores.iter();
+        let store = stores.position(|it| it.kind == StoreKind::TrustStore)?;
+        let loaded = self.served.loaded(StoreKind::TrustStore)?;
+        let is_stranded = self.is_removal_due() && !self.disk.holds(store, loaded.digest);
+        is_stranded.then(|| (store, loaded.clone()))
     }
 
     /// Says whether the store has settled on content that is not in service.
     pub fn on_read(&mut self, store: usize, reading: &Reading, context: &mut Context) -> bool {
         let plan = &self.plan.stores[store];
         let served = self.served.loaded(plan.kind).map(|loaded| loaded.digest);
-        let differs = served != Some(reading.digest);
+        let differs = served != Some(reading.digest)
+            || (plan.kind == StoreKind::TrustStore && self.is_removal_due());
+        self.disk.on_read(store, reading);
         let now = context.now.instant;
-        match self.schedule.on_read(store, &reading.files, differs, now) {
+        let stability = self.schedule.on_read(store, &reading.files, differs, now);
+        if (plan.kind, stability, differs) == (StoreKind::KeyStore, Stability::Settled, false) {
+            self.handover.on_key_in_service();
+        }
+        match stability {
             Stability::Settled if differs => return true,
             // Only a new generation can drop the lists that have vanished from the store.
             Stability::Settled
@@ -102,9 +155,15 @@ impl Record {
         context.act(Action::Publish(self.plan.id, generation.clone()));
         self.served = generation.clone();
         self.has_hook_failure = false;
+        self.handover.on_restored();
         let number = generation.number();
         for (store, loaded) in self.changed_stores() {
-            self.schedule.on_in_service(store);
+            if self.disk.holds(store, loaded.digest) {
+                self.schedule.on_in_service(store);
+            }
+            if loaded.kind == StoreKind::KeyStore && !self.is_restoring {
+                self.handover.on_key_in_service();
+            }
             let mut action = match self.is_restoring {
                 true => "loaded from its last good copy".to_owned(),
                 false => "loaded".to_owned(),
@@ -135,6 +194,17 @@ impl Record {
         context: &mut Context,
     ) {
         let now = context.now;
+        if !self.disk.holds(store, digest) {
+            // The step of a handover is not on disk, and the fault of what is there stands.
+            return self.schedule.scan_by(Some(now.instant + HELD_POLL));
+        }
+        let is_held = error.code() == ErrorCode::Held;
+        if self.plan.stores[store].kind == StoreKind::KeyStore {
+            self.handover.is_key_waiting &= is_held && retry_at.is_some();
+        }
+        if is_held {
+            return self.on_held(store, error, *retry_at, context);
+        }
         // The rules that compare it with what is served lapse just after a served leaf's end.
         let leaves = self.served.keys().iter().map(KeyEntry::leaf);
         let lapses = leaves.map(|leaf| leaf.not_after() + Duration::from_millis(1));
@@ -183,12 +253,44 @@ impl Record {
 
     pub fn end_scan(&mut self, is_watched: bool, context: &mut Context) {
         let now = context.now;
+        // One that was due before this scan has been refused, and is tried again as any refusal.
+        let removals = self.served.leaving().iter().map(|it| it.until);
+        let removal = removals.filter(|due| *due > self.scan_began).min();
+        self.schedule.scan_by(removal.map(|it| now.instant_of(it)));
         self.schedule.end_scan(is_watched, now.instant);
         // This repeats a write that failed, and replaces a copy that somebody has removed.
         self.copies.save(&self.plan, context);
         let reminders = self.served.reminders(now.wall);
         for reminder in self.schedule.due_reminders(reminders, now.instant) {
             context.log(Level::Warn, &self.plan.label, reminder);
+        }
+    }
+
+    fn is_removal_due(&self) -> bool {
+        let is_due = |due| due <= self.scan_began || self.schedule.is_forced();
+        next_removal(&self.served).is_some_and(is_due)
+    }
+
+    /// Waiting is no failure. A handover holds a key `until` some time, and a validator with no end.
+    fn on_held(
+        &mut self,
+        store: usize,
+        reason: &Error,
+        until: Option<SystemTime>,
+        context: &mut Context,
+    ) {
+        let now = context.now;
+        let again_at = until.map_or(now.instant + HELD_POLL, |it| now.instant_of(it));
+        self.schedule.scan_by(Some(again_at));
+        if let (Some(until), Some(keys)) = (until, self.disk.parsed(store)) {
+            self.schedule.on_wait(store, None);
+            if self.handover.on_key_waiting(keys, until) {
+                context.log(Level::Info, &self.plan.label, reason);
+            }
+        } else if reason.is_undecided() {
+            self.schedule.on_undecided(store);
+        } else if self.schedule.on_wait(store, Some(reason)) {
+            context.log(Level::Warn, &self.plan.label, reason);
         }
     }
 

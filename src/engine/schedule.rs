@@ -20,6 +20,8 @@ use crate::sys::watch::Change;
 pub(crate) const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// How often files are read while they cannot be watched.
 pub(super) const UNWATCHED_POLL: Duration = Duration::from_secs(2);
+/// How often a change that waits for another node is tried again.
+pub(super) const HELD_POLL: Duration = Duration::from_secs(5);
 /// A store has failed to settle once its wait has begun again this often, over this long.
 const MAX_RESTARTED_WAITS: (u32, Duration) = (20, Duration::from_secs(5));
 
@@ -212,6 +214,18 @@ impl Schedule {
         is_reported && !was_reported
     }
 
+    /// What was read is good, and waits, perhaps for a `reason`. Says whether that is a new one.
+    pub fn on_wait(&mut self, store: usize, reason: Option<&Error>) -> bool {
+        let store = &mut self.stores[store];
+        store.retry = None;
+        mem::replace(&mut store.error, reason.cloned()).as_ref() != reason
+    }
+
+    /// What was read has no verdict yet, so a reload goes on waiting for one.
+    pub fn on_undecided(&mut self, store: usize) {
+        self.stores[store].is_unsettled = true;
+    }
+
     /// No content of the store can be had to judge. Says whether to report and count that now.
     pub fn on_stall(&mut self, store: usize, error: &Error) -> bool {
         let store = &mut self.stores[store];
@@ -280,12 +294,12 @@ impl Schedule {
         self.finished_at
     }
 
-    fn next_refresh(&self, window: Duration) -> Instant {
-        self.refreshed_at + window.min(DAY)
+    pub fn scan_by(&mut self, time: Option<Instant>) {
+        self.follow_up_at = self.follow_up_at.into_iter().chain(time).min();
     }
 
-    fn scan_by(&mut self, time: Option<Instant>) {
-        self.follow_up_at = self.follow_up_at.into_iter().chain(time).min();
+    fn next_refresh(&self, window: Duration) -> Instant {
+        self.refreshed_at + window.min(DAY)
     }
 }
 

@@ -53,11 +53,14 @@ impl Selection {
         self.members(self.untried.last().copied().unwrap_or_default())
     }
 
-    /// A fault of the host stands for every store that was tried, so that all are tried again,
-    /// though each may be refused without the others.
+    /// A fault of the host, or its hold, stands for every store that was tried, so that all are
+    /// tried again, though each may be refused without the others.
     pub fn on_refused(&mut self, refusal: &Refusal) {
-        let is_host_fault = refusal.error.code() == ErrorCode::CallbackFailed;
-        if is_host_fault || self.current().count() == 1 {
+        let may_pass = matches!(
+            (refusal.error.code(), refusal.retry_at),
+            (ErrorCode::CallbackFailed, _) | (ErrorCode::Held, None)
+        );
+        if may_pass || self.current().count() == 1 {
             let tried: Vec<_> = self.current().map(|it| (it.0, it.1.digest)).collect();
             for (store, digest) in tried {
                 let (error, retry_at) = (refusal.error.clone(), refusal.retry_at);
@@ -76,8 +79,9 @@ impl Selection {
         self.try_most();
     }
 
+    /// Ends the selection.
     pub fn take_refusals(&mut self) -> BTreeMap<usize, (Digest, Refusal)> {
-        mem::take(&mut self.refusals)
+        mem::take(self).refusals
     }
 
     fn members(&self, set: usize) -> impl Iterator<Item = &(usize, Loaded)> {

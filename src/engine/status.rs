@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::error::Error;
-use crate::material::formats::StoreKind;
+use crate::material::formats::{Certificate, KeyEntry, StoreKind, TrustedEntry};
 
 /// The state of a bundle or a watched file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,6 +31,61 @@ pub struct Status {
     pub next_list_update: Option<SystemTime>,
     /// Why its last good copy is not up to date; none if it is, or if it keeps none.
     pub last_good_error: Option<Error>,
+    /// The certificates that it serves and trusts.
+    pub served: Inventory,
+    /// What its files hold, if that differs. A store that cannot be read gives no certificates.
+    pub on_disk: Option<Inventory>,
+    /// The step that a handover waits for. Meanwhile the bundle is not in sync, with no error.
+    pub handover: Option<Handover>,
+}
+
+/// The certificates of a key store and a trust store.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inventory {
+    /// The certificate of each key.
+    pub leaves: Vec<Certificate>,
+    /// The trusted certificates.
+    pub authorities: Vec<Certificate>,
+}
+
+impl Inventory {
+    pub(super) fn of(keys: &[KeyEntry], trusted: &[TrustedEntry]) -> Self {
+        Self {
+            leaves: keys.iter().map(|it| it.leaf().clone()).collect(),
+            authorities: trusted.iter().map(|it| it.certificate().clone()).collect(),
+        }
+    }
+}
+
+/// A change of authority that is under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Handover {
+    /// What happens next.
+    pub next_step: HandoverStep,
+    /// When it happens. A time in the past means that the step is refused or held.
+    pub due: SystemTime,
+}
+
+/// A step that a handover delays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum HandoverStep {
+    /// The key from the new authority goes into service.
+    ServeKey,
+    /// An authority that the trust store has lost is no longer trusted.
+    RemoveAuthority,
+}
+
+impl HandoverStep {
+    /// The name used in JSON and over JMX: `serve_key` or `remove_authority`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ServeKey => "serve_key",
+            Self::RemoveAuthority => "remove_authority",
+        }
+    }
 }
 
 /// What a reload or a promotion found for one store.

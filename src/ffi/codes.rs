@@ -64,3 +64,5 @@ pub const STOREWATCH_ERROR_REJECTED: c_int = 308;
 pub const STOREWATCH_ERROR_UNSAFE_RENEWAL: c_int = 309;
 /// The key store lacks a name, a usage, a lifetime or a verified chain that is required.
 pub const STOREWATCH_ERROR_UNMET_REQUIREMENT: c_int = 310;
+/// The change is good, but waits until another node is ready for it.
+pub const STOREWATCH_ERROR_HELD: c_int = 311;

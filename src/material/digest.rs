@@ -4,7 +4,7 @@ use aws_lc_rs::digest::{Context, SHA256};
 
 /// Stands for some content, or for one way of being unreadable.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Digest([u8; 32]);
+pub(crate) struct Digest(pub [u8; 32]);
 
 impl Digest {
     pub fn of<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Self {

@@ -7,12 +7,16 @@ use std::time::SystemTime;
 
 use super::checks::{self, Change, Refusal};
 use super::formats::{Certificate, Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+use super::handover;
 use super::path::Path;
 use super::revocation::{Anchors, Revocations};
+use super::rules::Leaving;
 pub(crate) use super::rules::Rules;
 use super::server_names::ServerNames;
 use super::stores::Stores;
 pub(crate) use super::stores::{Loaded, refused};
+use crate::error::{Error, ErrorCode};
+use crate::text::timestamp;
 
 /// The keys, authorities and revocation lists that a bundle served at one time.
 ///
@@ -146,6 +150,12 @@ impl Generation {
         lists.any(|list| list.has_vanished && list.store == kind)
     }
 
+    /// The authorities that are only trusted until their handover ends.
+    pub(crate) fn leaving(&self) -> &[Leaving] {
+        self.loaded(StoreKind::TrustStore)
+            .map_or(&[], |store| &store.leaving)
+    }
+
     /// What stands before the first load: number 0, with no stores.
     pub(crate) fn empty() -> Self {
         Self(Arc::default())
@@ -184,6 +194,13 @@ impl Generation {
     ) -> Result<Self, Refusal> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
+        let deadlines = rules.handover.as_ref().filter(|_| !rules.forced);
+        let staged = changed.iter().map(|&store| match store.kind {
+            StoreKind::TrustStore => handover::with_leaving(store, &self.0.stores, deadlines, now),
+            _ => store.clone(),
+        });
+        let staged: Vec<_> = staged.collect();
+        let changed = &staged.iter().collect::<Vec<_>>();
         let stores = self.0.stores.with(changed);
         let revocations = self.0.revocations.next(&stores, &rules);
         let anchors = Anchors::of(&stores, &revocations, now);
@@ -206,6 +223,10 @@ impl Generation {
             now,
         };
         let warnings = checks::run(change, changed)?;
+        let keys = changed.iter().find(|it| it.kind == StoreKind::KeyStore);
+        if let (Some(keys), Some(deadlines), false) = (keys, deadlines, is_forced) {
+            self.await_handover(keys, deadlines.key, &revocations, now)?;
+        }
         Ok(Self(Arc::new(Inner {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             number: self.number() + 1,
@@ -218,6 +239,35 @@ impl Generation {
             changed: changed.iter().map(|store| store.kind).collect(),
             warnings,
         })))
+    }
+
+    /// Holds back keys of another authority until `due`, or until a served leaf expires.
+    fn await_handover(
+        &self,
+        keys: &Loaded,
+        due: SystemTime,
+        revocations: &Revocations,
+        now: SystemTime,
+    ) -> Result<(), Refusal> {
+        let ends = self.keys().iter().map(|it| it.leaf().not_after());
+        let due = ends.filter(|end| now <= *end).fold(due, SystemTime::min);
+        let foreign = (now < due)
+            .then(|| handover::foreign_key(&keys.contents.keys, self.keys(), revocations, now));
+        let Some(leaf) = foreign.flatten().map(KeyEntry::leaf) else {
+            return Ok(());
+        };
+        let message = format!(
+            "{} waits for the handover: certificate {} is from another authority, {}. \
+             It goes into service at {}, or at a forced reload.",
+            keys.label,
+            leaf.title(),
+            leaf.issuer(),
+            timestamp(due)
+        );
+        Err(Refusal {
+            error: Error::new(ErrorCode::Held, message),
+            retry_at: Some(due),
+        })
     }
 
     /// Adds the reminders to the warnings, for a caller that has no log to find them in.
@@ -260,13 +310,6 @@ fn follows_expiry(served: &[KeyEntry], candidate: &[KeyEntry], now: SystemTime) 
 }
 
 fn paths(stores: &Stores, revocations: &Revocations, now: SystemTime) -> Vec<Path> {
-    let path = |entry: &KeyEntry| {
-        Path::find(
-            entry.leaf(),
-            &entry.chain()[1..],
-            revocations.authorities(),
-            Some(now),
-        )
-    };
+    let path = |entry| Path::of_key(entry, revocations.authorities(), now);
     stores.keys().iter().map(path).collect()
 }

@@ -6,6 +6,7 @@ pub(crate) mod digest;
 pub(crate) mod formats;
 pub(crate) mod generation;
 mod group;
+mod handover;
 mod path;
 pub(crate) mod revocation;
 pub(crate) mod rules;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::time::SystemTime;
 
 use super::authorities::Authorities;
-use super::formats::Certificate;
+use super::formats::{Certificate, KeyEntry};
 
 /// Far more than a chain needs. It bounds the search among certificates that share their names.
 const MAX_STEPS: usize = 64;
@@ -32,6 +32,10 @@ impl Path {
             steps: 0,
         };
         search.up_from(leaf)
+    }
+
+    pub fn of_key(entry: &KeyEntry, authorities: &Authorities, now: SystemTime) -> Self {
+        Self::find(entry.leaf(), &entry.chain()[1..], authorities, Some(now))
     }
 
     /// The leaf comes first. It is never empty.

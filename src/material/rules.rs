@@ -1,11 +1,12 @@
 //! How strictly a candidate is checked.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use super::formats::TrustedEntry;
 use super::usage::Usages;
 
 /// The options and the occasion of one check.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rules {
     pub occasion: Occasion,
     /// A peer whose issuer has no current list is turned away.
@@ -19,6 +20,8 @@ pub(crate) struct Rules {
     pub required: Requirements,
     /// No TLS stack will try the keys, so the checks warn of what a JVM would make of them.
     pub stands_in_for_host: bool,
+    /// None when a change of authority takes effect at once.
+    pub handover: Option<Deadlines>,
 }
 
 impl Rules {
@@ -33,6 +36,7 @@ impl Rules {
             strict: false,
             plays: Usages::NONE,
             stands_in_for_host: false,
+            handover: None,
             required: Requirements {
                 names: Vec::new(),
                 usages: Usages::NONE,
@@ -50,6 +54,24 @@ pub(crate) enum Occasion {
     /// Every check only warns, so that a broker which started without storewatch still does.
     LenientStart,
     Reload,
+}
+
+/// When the steps of a handover are due, if the candidate calls for them.
+#[derive(Clone, Debug)]
+pub(crate) struct Deadlines {
+    /// For a key from another authority than the served one.
+    pub key: SystemTime,
+    /// For an authority that the candidate is the first to lack.
+    pub removal: SystemTime,
+    /// What was leaving when the last good copy that is being loaded was written.
+    pub restored: Vec<Leaving>,
+}
+
+/// An authority that the trust store has lost, and that a handover keeps trusted.
+#[derive(Clone, Debug)]
+pub(crate) struct Leaving {
+    pub entry: TrustedEntry,
+    pub until: SystemTime,
 }
 
 /// What every key store must meet, at the start and in a forced reload too.

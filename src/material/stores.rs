@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::digest::Digest;
 use super::formats::{Certificate, Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
+use super::rules::Leaving;
 use crate::error::{Error, Result};
 use crate::text::one_line;
 
@@ -14,6 +15,8 @@ pub(crate) struct Loaded {
     pub label: String,
     pub digest: Digest,
     pub contents: Arc<Contents>,
+    /// The last of its trusted entries, which are no longer in its files.
+    pub leaving: Arc<[Leaving]>,
 }
 
 impl Loaded {
@@ -29,9 +32,16 @@ impl Loaded {
                 label,
                 digest,
                 contents: Arc::new(contents),
+                leaving: Arc::default(),
             }),
             Err(error) => Err(refused(&label, error)),
         }
+    }
+
+    /// The trusted entries that its files hold.
+    pub fn own_entries(&self) -> &[TrustedEntry] {
+        let all = &self.contents.trusted;
+        &all[..all.len() - self.leaving.len()]
     }
 
     pub(super) fn warning(&self, text: &str) -> String {

@@ -2,16 +2,27 @@
 //!
 //! Format 1 is the header line, any number of records, and the SHA-256 hash of all that. A record
 //! is three fields, each after its length as four big-endian bytes: the place, the name, the content.
+//!
+//! A handover adds a record for each step that waits. Its place is `handover/key/` or
+//! `handover/authority/`, followed by the step's time in decimal milliseconds since 1970. For a key
+//! the content is a hash of its issuers. For an authority it is the DER, and the name is the alias.
+
+use std::time::{Duration, SystemTime};
 
 use zeroize::Zeroizing;
 
 use super::source::Part;
+use crate::engine::handover::{Progress, WaitingKey};
 use crate::material::digest::Digest;
-use crate::material::formats::StoreKind;
+use crate::material::formats::{Certificate, StoreKind, TrustedEntry};
+use crate::material::rules::Leaving;
 
 const HEADER: &[u8] = b"storewatch last good copy, format 1\n";
 const HEADER_OF_ANY_FORMAT: &[u8] = b"storewatch last good copy, format ";
 const HASH_LENGTH: usize = 32;
+const WAITING_KEY: &str = "handover/key/";
+const LEAVING_AUTHORITY: &str = "handover/authority/";
+const DAMAGED: &str = "it is damaged";
 
 /// One file of a bundle.
 pub(super) struct Record<'a> {
@@ -30,6 +41,45 @@ pub(super) fn place(kind: StoreKind, source: usize, part: Part) -> Vec<u8> {
         Part::KeyPassword => "key_password",
     };
     format!("{}/{source}/{part}", kind.name()).into_bytes()
+}
+
+pub(super) fn progress_records<'a>(
+    key: Option<&'a WaitingKey>,
+    leaving: &'a [Leaving],
+) -> impl Iterator<Item = Record<'a>> {
+    let record = |step: &str, due: SystemTime, name, content| {
+        let due = due.duration_since(SystemTime::UNIX_EPOCH);
+        Record {
+            place: format!("{step}{}", due.unwrap_or_default().as_millis()).into_bytes(),
+            name,
+            content,
+        }
+    };
+    let key = key.map(|it| record(WAITING_KEY, it.until, &[][..], it.issuers.as_bytes()));
+    let leaving = leaving.iter().map(move |Leaving { entry, until }| {
+        let (alias, der) = (entry.alias().as_bytes(), entry.certificate().der());
+        record(LEAVING_AUTHORITY, *until, alias, der)
+    });
+    key.into_iter().chain(leaving)
+}
+
+pub(super) fn progress(records: &[Record<'_>]) -> Result<Progress, &'static str> {
+    let mut progress = Progress::default();
+    for record in records {
+        let due = |step| {
+            let digits = str::from_utf8(&record.place).ok()?.strip_prefix(step)?;
+            SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(digits.parse().ok()?))
+        };
+        if let Some(until) = due(WAITING_KEY) {
+            let issuers = Digest(record.content.try_into().map_err(|_| DAMAGED)?);
+            progress.key = Some(WaitingKey { issuers, until });
+        } else if let Some(until) = due(LEAVING_AUTHORITY) {
+            let certificate = Certificate::from_der(record.content).map_err(|_| DAMAGED)?;
+            let entry = TrustedEntry::new(String::from_utf8_lossy(record.name), certificate);
+            progress.leaving.push(Leaving { entry, until });
+        }
+    }
+    Ok(progress)
 }
 
 pub(super) fn encode(records: &[Record<'_>]) -> Zeroizing<Vec<u8>> {
@@ -52,7 +102,6 @@ pub(super) fn encode(records: &[Record<'_>]) -> Zeroizing<Vec<u8>> {
 
 /// The error says what is wrong with the file.
 pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Record<'_>>, &'static str> {
-    const DAMAGED: &str = "it is damaged";
     let (hashed, hash) = bytes.split_last_chunk::<HASH_LENGTH>().ok_or(DAMAGED)?;
     let Some(mut rest) = hashed.strip_prefix(HEADER) else {
         return Err(match bytes.starts_with(HEADER_OF_ANY_FORMAT) {

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::copy_format::{self, place};
 use super::snapshot::Snapshot;
 use super::source::StoreSource;
+use crate::engine::handover::{Progress, WaitingKey};
 use crate::engine::protocol::Plan;
 use crate::error::{Error, ErrorCode, Result};
 use crate::material::digest::Digest;
@@ -20,8 +21,8 @@ pub(crate) struct LastGood {
     name: String,
     /// For each store, what is in service and what was last read.
     snapshots: Mutex<Vec<(StoreKind, Digest, Arc<Snapshot>)>>,
-    /// The id of the generation that this process last wrote.
-    saved: Mutex<u64>,
+    /// What this process last wrote: the id of a generation, and the key that waited then.
+    saved: Mutex<(u64, Option<WaitingKey>)>,
 }
 
 impl LastGood {
@@ -60,9 +61,14 @@ impl LastGood {
         snapshots.push((kind, digest, Arc::clone(snapshot)));
     }
 
-    pub fn save(&self, generation: &Generation, plan: &Plan) -> Result<()> {
+    pub fn save(
+        &self,
+        generation: &Generation,
+        key: Option<WaitingKey>,
+        plan: &Plan,
+    ) -> Result<()> {
         let path = self.folder.join(&self.name);
-        if *self.saved.lock() == generation.id() && path.exists() {
+        if *self.saved.lock() == (generation.id(), key) && path.exists() {
             return Ok(());
         }
         // One is missing only when a later generation is in service, whose own write follows.
@@ -70,7 +76,8 @@ impl LastGood {
             return Ok(());
         };
         let records = snapshots.iter().flat_map(|it| it.records());
-        let bytes = copy_format::encode(&records.collect::<Vec<_>>());
+        let progress = copy_format::progress_records(key.as_ref(), generation.leaving());
+        let bytes = copy_format::encode(&records.chain(progress).collect::<Vec<_>>());
 
         let unsaved = |error: Error| {
             error.about(format_args!(
@@ -85,15 +92,15 @@ impl LastGood {
             );
             unsaved(Error::new(ErrorCode::Unavailable, message))
         })?;
-        *self.saved.lock() = generation.id();
+        *self.saved.lock() = (generation.id(), key);
         Ok(())
     }
 
-    /// A snapshot for each store; none if there is no copy.
+    /// A snapshot for each store, and how far a handover had come; none if there is no copy.
     pub fn restore<'a>(
         &self,
         stores: impl Iterator<Item = (StoreKind, &'a StoreSource)>,
-    ) -> Result<Option<Vec<Snapshot>>> {
+    ) -> Result<Option<(Vec<Snapshot>, Progress)>> {
         let path = self.folder.join(&self.name);
         let unusable = |cause: &str| {
             let message = format!("{}: {cause}. It is replaced by a new copy.", path.display());
@@ -109,7 +116,8 @@ impl LastGood {
         }
         let records = copy_format::decode(&bytes).map_err(unusable)?;
         let snapshots = stores.map(|(kind, store)| Snapshot::restore(kind, store, &records));
-        Ok(Some(snapshots.collect()))
+        let progress = copy_format::progress(&records).map_err(unusable)?;
+        Ok(Some((snapshots.collect(), progress)))
     }
 
     fn snapshots_of(&self, generation: &Generation, plan: &Plan) -> Option<Vec<Arc<Snapshot>>> {

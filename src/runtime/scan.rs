@@ -8,6 +8,7 @@ use super::shared::Shared;
 use super::snapshot::Snapshot;
 use super::source::HostReader;
 use super::target::{FollowedStore, Target};
+use crate::engine::handover::Progress;
 use crate::engine::protocol::{EntryId, Event, Reading, Report, Work};
 use crate::error::{Error, ErrorCode, Result};
 use crate::guard;
@@ -55,7 +56,10 @@ pub(super) fn unwatch(shared: &Shared, entries: &[EntryId]) {
 
 pub(super) fn save(shared: &Shared, target: &Target) {
     if let Some(last_good) = &target.last_good {
-        let outcome = guard::internal(|| last_good.save(&target.current(), &target.plan));
+        let state = shared.state.lock();
+        let (served, key) = (target.current(), state.engine.waiting_key(target.plan.id));
+        drop(state);
+        let outcome = guard::internal(|| last_good.save(&served, key, &target.plan));
         shared.send(Event::Saved(target.plan.id, outcome));
     }
 }
@@ -84,7 +88,7 @@ impl Worker<'_> {
         }
     }
 
-    fn restore(&mut self) -> Result<Option<Vec<Digest>>> {
+    fn restore(&mut self) -> Result<Option<(Vec<Digest>, Progress)>> {
         let target = Arc::clone(&self.target);
         let (sender, restored) = mpsc::channel();
         // On a thread of its own, so that a folder which hangs cannot stop a start on good files.
@@ -98,10 +102,14 @@ impl Worker<'_> {
                 format!("it was not read within {COPY_PATIENCE:?}. Look for a hung mount.");
             Error::new(ErrorCode::TimedOut, message)
         })?;
-        Ok(restored.transpose()?.flatten().map(|snapshots| {
-            let numbered = snapshots.into_iter().enumerate();
-            numbered.map(|(store, it)| self.keep(store, it)).collect()
-        }))
+        Ok(restored
+            .transpose()?
+            .flatten()
+            .map(|(snapshots, progress)| {
+                let numbered = snapshots.into_iter().enumerate();
+                let digests = numbered.map(|(store, it)| self.keep(store, it));
+                (digests.collect(), progress)
+            }))
     }
 
     fn read(&mut self, store: usize) -> Reading {

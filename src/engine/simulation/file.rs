@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crate::engine::handover::Progress;
 use crate::engine::protocol::{Plan, Reading, Report, StorePlan, Work};
 use crate::engine::settling::Sighting;
 use crate::error::{Error, ErrorCode, Result};
@@ -68,6 +69,7 @@ impl File {
                 stores: vec![store],
                 rules: Rules::START,
                 keeps_copies,
+                handover: Duration::ZERO,
             }),
             on_disk: Content::Good(0),
             inode: Inode(1),
@@ -105,7 +107,9 @@ impl File {
         match (work, self.read) {
             (Work::Restore, _) => {
                 self.read = self.copy.unwrap_or(Content::Missing);
-                Report::Restored(Ok(self.copy.map(|_| vec![self.digest()])))
+                Report::Restored(Ok(self
+                    .copy
+                    .map(|_| (vec![self.digest()], Progress::default()))))
             }
             (Work::Read(_), _) => {
                 self.scans.push(time);

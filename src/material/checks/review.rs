@@ -30,7 +30,7 @@ pub(in crate::material) struct Change<'a> {
 
 pub(crate) struct Refusal {
     pub error: Error,
-    /// When a certificate or list that came early becomes valid.
+    /// When a certificate or list that came early becomes valid, or a key has waited long enough.
     pub retry_at: Option<SystemTime>,
 }
 

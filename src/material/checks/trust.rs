@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::lists;
 use super::review::{Change, Refusal, Review};
 use crate::material::formats::{Certificate, StoreKind, listing};
+use crate::text::timestamp;
 
 pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
     let Change {
@@ -20,6 +21,18 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
         review.warn(format_args!(
             "these authorities are no longer trusted: {removed}. \
              Peers that depend on them cannot connect."
+        ));
+    }
+
+    let leaving = candidate.get(StoreKind::TrustStore).into_iter();
+    let leaving = listing(leaving.flat_map(|it| it.leaving.iter()).map(|it| {
+        let name = it.entry.certificate().title();
+        format!("{name} until {}", timestamp(it.until))
+    }));
+    if !leaving.is_empty() {
+        review.warn(format_args!(
+            "the handover keeps these removed authorities trusted: {leaving}. \
+             Force a reload to drop them now."
         ));
     }
 

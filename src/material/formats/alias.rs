@@ -32,7 +32,7 @@ pub(super) fn choose<T>(
 }
 
 /// A host that files entries by alias would silently lose one of two that share it.
-pub(super) fn make_aliases_unique(contents: &mut Contents) {
+pub(crate) fn make_aliases_unique(contents: &mut Contents) {
     let keys = contents.keys.iter_mut().map(|entry| &mut entry.alias);
     let trusted = contents.trusted.iter_mut().map(|entry| &mut entry.alias);
     number_copies(keys.chain(trusted));

@@ -32,6 +32,7 @@ mod secret;
 mod signature;
 mod work;
 
+pub(crate) use self::alias::make_aliases_unique;
 pub use self::certificate::Certificate;
 pub(crate) use self::contents::{Contents, require_entries};
 pub(crate) use self::entry::Pairing;
