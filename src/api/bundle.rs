@@ -12,11 +12,13 @@ use super::subscription::Subscription;
 use crate::engine::protocol::{Event, HookKind};
 use crate::engine::status::{ReloadResult, Status};
 use crate::error::Result;
+use crate::material::admission::Stack;
 use crate::material::formats::StoreKind;
 use crate::material::generation::Generation;
 use crate::material::usage::Usage;
 use crate::runtime::activity::Activity;
 use crate::runtime::hook::{CallbackResult, Hook, Installer};
+use crate::runtime::peers::connection::Peer;
 
 /// Stores that are followed, checked and swapped together.
 ///
@@ -104,6 +106,14 @@ impl Bundle {
     /// refused. The configs of [`tls`](crate::tls) say so themselves.
     pub fn plays(&self, usage: Usage) {
         self.0.target.activity.plays(usage);
+    }
+
+    /// Records the peer of a connection whose handshake has ended, resumed or not. The connection
+    /// counts as open in the [`status`](Self::status) until the result is dropped.
+    ///
+    /// `chain` is what the peer sent, as DER with its own certificate first. It may be empty.
+    pub fn record_peer(&self, chain: &[impl AsRef<[u8]>]) -> Peer {
+        self.activity().record_peer(chain, Stack::Rustls)
     }
 
     /// Stops following the files; the last generation stays. It may be repeated.
@@ -227,6 +237,13 @@ impl BundleBuilder {
     /// time, and a removed authority goes after all of it. A forced reload ends the wait.
     pub fn handover(mut self, period: Duration) -> Self {
         self.0.plan.handover = period;
+        self
+    }
+
+    /// With true, [`Peer::must_close`] tells the host to close each connection whose peer would no
+    /// longer be admitted. Otherwise the status only counts them.
+    pub fn disconnect(self, enabled: bool) -> Self {
+        self.0.activity.set_disconnect(enabled);
         self
     }
 

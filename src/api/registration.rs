@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::handle::Handle;
 use super::store::Store;
-use crate::engine::protocol::{HookKind, Plan, StorePlan};
+use crate::engine::protocol::{Event, HookKind, Plan, StorePlan};
 use crate::error::{Error, ErrorCode, Result};
 use crate::material::formats::StoreKind;
 use crate::material::generation::Rules;
@@ -92,6 +92,12 @@ impl Registration {
         let last_good = folder.map(|folder| LastGood::new(folder, &self.plan, &sources));
         self.plan.keeps_copies = last_good.is_some();
         let target = Arc::new(Target::new(self.plan, sources, self.activity, last_good));
+        let (shared, plan) = (Arc::downgrade(&self.shared), Arc::clone(&target.plan));
+        target.activity.log_to(move |warning| {
+            if let Some(shared) = shared.upgrade() {
+                shared.send(Event::Log(Arc::clone(&plan), log::Level::Warn, warning));
+            }
+        });
         lifecycle::register(&self.shared, &target, self.hooks)?;
         let shared = self.shared;
         Ok(Handle { shared, target })

@@ -181,6 +181,6 @@ impl Entries {
 fn release(record: &Record, status: Status, context: &mut Context) {
     let hooks = record.hooks.ids().map(Action::Release);
     context.actions.extend(hooks);
-    context.act(Action::Closed(record.plan.id, status));
+    context.act(Action::Closed(record.plan.id, Box::new(status)));
     context.act(Action::WakeRequests);
 }

@@ -13,6 +13,7 @@ pub(crate) mod handover;
 mod hooks;
 pub(crate) mod machine;
 pub(crate) mod messages;
+pub(crate) mod peers;
 pub(crate) mod protocol;
 mod record;
 mod request;

@@ -87,7 +87,7 @@ pub(crate) enum Action {
     },
     /// The hook will not be called again.
     Release(HookId),
-    Closed(EntryId, Status),
+    Closed(EntryId, Box<Status>),
 }
 
 /// What never changes about an entry.

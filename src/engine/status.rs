@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use super::peers::Peers;
 use crate::error::Error;
 use crate::material::formats::{Certificate, KeyEntry, StoreKind, TrustedEntry};
 
@@ -37,6 +38,8 @@ pub struct Status {
     pub on_disk: Option<Inventory>,
     /// The step that a handover waits for. Meanwhile the bundle is not in sync, with no error.
     pub handover: Option<Handover>,
+    /// Who is connected, or has been, under which authority.
+    pub peers: Peers,
 }
 
 /// The certificates of a key store and a trust store.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::error::run;
 use super::generation::storewatch_generation;
 use super::pointer::{borrow, certificates_der, check_flags, put, storewatch_bytes};
+use crate::material::admission::Stack;
 use crate::runtime::activity::Activity;
 use crate::{Result, Usage};
 
@@ -64,7 +65,7 @@ pub unsafe extern "C" fn storewatch_activity_record_peer(
     run(|| unsafe {
         let chain = certificates_der(chain, length)?;
         if let Some(activity) = &borrow(activity, "activity")?.0 {
-            activity.record_peer(chain);
+            drop(activity.record_peer(&chain, Stack::OpenSsl));
         }
         Ok(())
     })

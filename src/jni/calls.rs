@@ -4,6 +4,7 @@ use super::handles::{self, Object};
 use super::upcall::Handler;
 use super::wire::{Reader, Writer, garbled};
 use super::{bundle, installer};
+use crate::material::admission::Stack;
 use crate::{
     Bundle, Error, ErrorCode, KeyEntry, ReloadResult, Reloader, Result, Role, Status, StoreKind,
     WatchedFile, counters,
@@ -138,7 +139,8 @@ fn on_bundle(
         "force_reload" => results(reply, &bundle.force_reload()?),
         "plays" => return request.usage().map(|usage| bundle.plays(usage)),
         "record_peer" => {
-            bundle.activity().record_peer(request.list(Reader::bytes)?);
+            let chain = request.list(Reader::bytes)?;
+            drop(bundle.activity().record_peer(&chain, Stack::Jvm));
             reply
         }
         "request_reload" => {

@@ -36,6 +36,15 @@ impl Authorities {
         }
     }
 
+    pub fn trusting(all: Vec<Certificate>) -> Self {
+        Self {
+            trusted_count: all.len(),
+            all,
+            has_trust_store: true,
+            index: OnceLock::new(),
+        }
+    }
+
     /// Without one the host trusts roots of its own, which are out of sight here.
     pub fn has_trust_store(&self) -> bool {
         self.has_trust_store

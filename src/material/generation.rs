@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+use super::admission::{PeerRefusal, Stack, Trust};
 use super::checks::{self, Change, Refusal};
 use super::formats::{Certificate, Contents, KeyEntry, RevocationList, StoreKind, TrustedEntry};
 use super::handover;
@@ -85,6 +86,27 @@ impl Generation {
     /// has expired. A `validate` callback that makes such a comparison should skip it then.
     pub fn is_forced(&self) -> bool {
         self.0.is_forced
+    }
+
+    /// Whether it would still admit a peer at the time `now`, and if so, until when.
+    ///
+    /// `chain` is what the peer sent, as DER with its own certificate first. This does not replace
+    /// the verification in a handshake, since it checks no name, usage or constraint. Without a
+    /// trust store, it goes only by the revocation lists and the leaf's expiry.
+    ///
+    /// # Errors
+    ///
+    /// When the chain leads to no trusted authority, is revoked, or has expired.
+    pub fn check_peer(
+        &self,
+        chain: &[impl AsRef<[u8]>],
+        now: SystemTime,
+    ) -> Result<SystemTime, PeerRefusal> {
+        self.trust().check_der(chain, Stack::Rustls, now)
+    }
+
+    pub(crate) fn trust(&self) -> Trust {
+        Trust::new(&self.0.revocations, self.distrusted())
     }
 
     /// When the first of the leaves, or of the issuers that they need, expires.
@@ -271,10 +293,15 @@ impl Generation {
     }
 
     /// Adds the reminders to the warnings, for a caller that has no log to find them in.
-    pub(crate) fn with_reminders(mut self, now: SystemTime) -> Self {
+    pub(crate) fn with_reminders(self, now: SystemTime) -> Self {
         let reminders = self.reminders(now);
+        self.with_warnings(reminders)
+    }
+
+    /// For a candidate that has no clone yet.
+    pub(crate) fn with_warnings(mut self, warnings: Vec<String>) -> Self {
         if let Some(inner) = Arc::get_mut(&mut self.0) {
-            inner.warnings.extend(reminders);
+            inner.warnings.extend(warnings);
         }
         self
     }

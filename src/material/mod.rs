@@ -1,5 +1,6 @@
 //! From bytes to a checked generation. Nothing here reads a file or a clock.
 
+pub(crate) mod admission;
 mod authorities;
 pub(crate) mod checks;
 pub(crate) mod digest;

@@ -1,36 +1,24 @@
-//! What handshakes have shown of a bundle: the parts that it plays, and the authorities in use.
+//! What handshakes have shown of a bundle: the parts that it plays, and its peers.
 
-use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
-use parking_lot::Mutex;
-
-use crate::material::formats::{Certificate, KeyEntry, Name};
+use super::peers::connection::Peer;
+use super::peers::record::Record;
+use super::peers::report;
+use crate::engine::peers::Peers;
+use crate::material::admission::Stack;
 use crate::material::generation::Generation;
 use crate::material::usage::{Usage, Usages};
 
-/// Bounds the memory that an authority with very many intermediates can take.
-const MAX_ISSUERS: usize = 1_000;
-
-/// The name and key identifier of a leaf's issuer.
-type Issuer = (Name, Option<Vec<u8>>);
-
-/// It has its own lock, so that no handshake waits for the reloader.
+/// It holds no generation, so a connection that keeps it keeps no key in memory.
 #[derive(Default)]
 pub(crate) struct Activity {
     is_server: AtomicBool,
     is_client: AtomicBool,
-    peers: Mutex<Peers>,
-}
-
-#[derive(Default)]
-struct Peers {
-    /// One peer's chain for each issuer. Its authority is only worked out when somebody asks.
-    chains: HashMap<Issuer, Vec<Certificate>>,
-    /// The last answer, and the id of the generation that it is for.
-    expiry: Option<(u64, Option<SystemTime>)>,
+    record: Arc<Record>,
 }
 
 impl Activity {
@@ -49,52 +37,33 @@ impl Activity {
         }
     }
 
-    /// Takes a chain that the TLS stack has verified, as DER with the leaf first.
-    pub fn record_peer(&self, chain: impl IntoIterator<Item = impl AsRef<[u8]>>) {
-        let mut chain = chain
-            .into_iter()
-            .map_while(|der| Certificate::from_der(der.as_ref()).ok());
-        let Some(leaf) = chain.next() else { return };
-        let issuer = (
-            leaf.issuer_name().clone(),
-            leaf.issuer_key_id().map(Vec::from),
-        );
-        let peers = &mut *self.peers.lock();
-        if peers.chains.len() < MAX_ISSUERS && !peers.chains.contains_key(&issuer) {
-            peers
-                .chains
-                .insert(issuer, [leaf].into_iter().chain(chain).collect());
-            peers.expiry = None;
-        }
+    pub fn set_disconnect(&self, enabled: bool) {
+        self.record.disconnects.store(enabled, Ordering::Relaxed);
     }
 
-    /// When the first expires of the trusted authorities that the bundle's own chains, or those of
-    /// its peers, lead to.
-    pub fn authority_expiry(&self, generation: &Generation) -> Option<SystemTime> {
-        let chains = match &*self.peers.lock() {
-            Peers {
-                expiry: Some((id, expiry)),
-                ..
-            } if *id == generation.id() => return *expiry,
-            peers => peers.chains.clone(),
-        };
-        let of_chain = |chain: &[Certificate]| Some(generation.authority_of(chain)?.not_after());
-        let of_peers: Vec<_> = chains
-            .iter()
-            .map(|(issuer, chain)| (issuer, of_chain(chain)))
-            .collect();
-        let of_own = generation.keys().iter().map(KeyEntry::chain).map(of_chain);
-        let expiry = of_own.chain(of_peers.iter().map(|it| it.1)).flatten().min();
+    /// Says where a warning about a peer goes.
+    pub fn log_to(&self, log: impl Fn(String) + Send + Sync + 'static) {
+        let _ = self.record.log.set(Box::new(log));
+    }
 
-        let peers = &mut *self.peers.lock();
-        if peers.chains.len() == chains.len() {
-            peers.expiry = Some((generation.id(), expiry));
-        }
-        // Their authorities have gone, and a namesake may take the place of one.
-        for (issuer, _) in of_peers.iter().filter(|it| it.1.is_none()) {
-            peers.chains.remove(*issuer);
-        }
-        expiry
+    /// Judges peers by this generation from now on.
+    pub fn serve(&self, generation: &Generation) {
+        self.record.serve(generation.trust(), SystemTime::now());
+    }
+
+    /// Takes a chain that the TLS stack has admitted, as DER with the leaf first.
+    pub fn record_peer(&self, chain: &[impl AsRef<[u8]>], stack: Stack) -> Peer {
+        Peer::open(&self.record, chain, stack)
+    }
+
+    pub fn peers(&self) -> Peers {
+        report::peers(&self.record, SystemTime::now())
+    }
+
+    /// Adds warnings that name the peers which it would leave without their authority.
+    pub fn warn_of_removals(&self, candidate: Generation) -> Generation {
+        let (trust, now) = (candidate.trust(), SystemTime::now());
+        candidate.with_warnings(report::removal_warnings(&self.record, &trust, now))
     }
 }
 
@@ -102,4 +71,14 @@ impl fmt::Debug for Activity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Activity").finish_non_exhaustive()
     }
+}
+
+/// When the first expires of the trusted authorities that the bundle's own chains, or those of its
+/// peers, lead to.
+pub(super) fn authority_expiry(generation: &Generation, peers: &Peers) -> Option<SystemTime> {
+    let own = generation.keys().iter();
+    let own = own.filter_map(|it| generation.authority_of(it.chain()));
+    let of_peers = peers.authorities.iter().filter(|it| it.is_trusted);
+    let of_peers = of_peers.filter_map(|it| it.certificate.as_ref());
+    own.chain(of_peers).map(|it| it.not_after()).min()
 }

@@ -7,6 +7,7 @@ pub(crate) mod hook;
 pub(crate) mod host;
 pub(crate) mod last_good;
 pub(crate) mod lifecycle;
+pub(crate) mod peers;
 mod queue;
 mod reading;
 mod scan;

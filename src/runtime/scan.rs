@@ -83,7 +83,8 @@ impl Worker<'_> {
             } => {
                 let changed: Vec<_> = changed.iter().collect();
                 rules.plays = self.target.activity.played();
-                Report::Checked(served.propose(&changed, rules, SystemTime::now()))
+                let candidate = served.propose(&changed, rules, SystemTime::now());
+                Report::Checked(candidate.map(|it| self.target.activity.warn_of_removals(it)))
             }
         }
     }

@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::counters;
 use super::hook::Hook;
 use super::state::State;
 use super::target::Target;
+use super::{activity, counters};
+use crate::engine::peers::Peers;
 use crate::engine::protocol::{Event, HookId};
 use crate::engine::status::Status;
+use crate::material::formats::StoreKind;
 use crate::sys::watch::Watches;
 
 /// How long a status waits for a swap that is under way.
@@ -59,9 +61,14 @@ impl Shared {
         let (status, served) = (state.engine.status(id).or_else(at_close), target.current());
         drop(state);
         // These verify signatures, which must not happen under the lock.
+        let peers = match served.has(StoreKind::File) {
+            true => Peers::default(),
+            false => target.activity.peers(),
+        };
         Status {
             chain_expiry: served.chain_expiry(),
-            authority_expiry: target.activity.authority_expiry(&served),
+            authority_expiry: activity::authority_expiry(&served, &peers),
+            peers,
             next_list_update: served.next_list_update(),
             ..status.unwrap_or_default()
         }

@@ -77,6 +77,7 @@ impl State {
                 Action::Release(hook) => next.released.extend(self.hooks.remove(&hook)),
                 Action::Publish(entry, generation) => {
                     if let Some((target, _)) = self.targets.get(&entry) {
+                        target.activity.serve(&generation);
                         next.replaced.push(target.served.swap(Arc::new(generation)));
                     }
                 }
@@ -92,7 +93,7 @@ impl State {
                 }
                 Action::Closed(entry, status) => {
                     if let Some((target, _)) = self.targets.remove(&entry) {
-                        let _ = target.status_at_close.set(status);
+                        let _ = target.status_at_close.set(*status);
                     }
                     self.errands.retain(|(owner, _)| *owner != entry);
                     closed.push(entry);

@@ -20,6 +20,7 @@ use rustls::{
 
 use super::error::unusable;
 use super::follow::BundleLink;
+use crate::material::admission::Stack;
 use crate::material::revocation::Reason;
 use crate::{Generation, Result};
 
@@ -105,7 +106,8 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
         let chain: Vec<&[u8]> = iter::once(leaf).chain(rest).map(|it| &**it).collect();
         let verdict = self.link.lists.get().check_der(&chain, now);
         verdict.map_err(|rejection| error_of(rejection.reason))?;
-        self.link.activity.record_peer(chain);
+        // It is seen, but only the host knows for how long its connection is open.
+        drop(self.link.activity.record_peer(&chain, Stack::Rustls));
         Ok(())
     }
 }

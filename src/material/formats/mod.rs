@@ -43,10 +43,10 @@ pub(crate) use self::format::{Format, jvm_type, shows_when_incomplete};
 pub(crate) use self::input::{Input, Password, Source, Stored};
 pub use self::kind::StoreKind;
 pub(crate) use self::lenient::read_lenient;
-pub(crate) use self::name::{Name, listing};
+pub(crate) use self::name::{Name, hex, listing};
 pub(crate) use self::password::try_passwords;
 pub(crate) use self::read::{read, read_all_with, read_without_keys};
 pub use self::revocation::RevocationList;
 use self::secret::Secret;
 #[cfg(test)]
-pub(super) use self::signature::VERIFICATIONS;
+pub(crate) use self::signature::VERIFICATIONS;

@@ -71,7 +71,7 @@ pub(crate) fn listing(names: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
-pub(super) fn hex(bytes: &[u8], separator: &str) -> String {
+pub(crate) fn hex(bytes: &[u8], separator: &str) -> String {
     let mut text = String::with_capacity(bytes.len() * (2 + separator.len()));
     for byte in bytes {
         let separator = if text.is_empty() { "" } else { separator };
