@@ -22,7 +22,7 @@ use crate::material::formats::StoreKind;
 use crate::runtime::hook::{CallbackResult, Hook, Logger};
 use crate::runtime::shared::Shared;
 use crate::runtime::state::State;
-use crate::runtime::{host, lifecycle};
+use crate::runtime::{host, lifecycle, prometheus};
 use crate::sys::thread;
 use crate::sys::waker::Waker;
 
@@ -138,6 +138,20 @@ impl Reloader {
     pub fn last_check_age(&self) -> Duration {
         let oldest = self.shared.state.lock().engine.oldest_scan();
         oldest.map(|time| time.elapsed()).unwrap_or_default()
+    }
+
+    /// The metrics of the reloader, its bundles and its files, in Prometheus's text format 0.0.4.
+    ///
+    /// They have the names that the shipped alerts use. `name` becomes the label `reloader`.
+    pub fn prometheus_text(&self, name: &str) -> String {
+        let summary = prometheus::Summary {
+            name,
+            role: self.role(),
+            events_working: self.events_working(),
+            refresh_window: self.refresh_window(),
+            last_check_age: self.last_check_age(),
+        };
+        prometheus::text(&self.shared, &summary)
     }
 
     /// Closes every bundle and file, and ends the threads. It may be repeated.

@@ -8,6 +8,7 @@ pub(crate) mod host;
 pub(crate) mod last_good;
 pub(crate) mod lifecycle;
 pub(crate) mod peers;
+pub(crate) mod prometheus;
 mod queue;
 mod reading;
 mod scan;
