@@ -27,6 +27,7 @@ pub(crate) mod follow;
 mod keys;
 mod new_keys;
 mod probe;
+mod sessions;
 mod trust;
 
 use std::sync::Arc;
@@ -42,6 +43,7 @@ use rustls::{ClientConfig, ServerConfig};
 pub use self::configs::Configs;
 use self::follow::BundleLink;
 use self::keys::{ClientKeys, ServerKeys};
+use self::sessions::SessionDeadline;
 use crate::{Bundle, Error, ErrorCode, Generation, Result, StoreKind, Usage};
 
 /// Starts describing the configs of a server. The bundle needs a key store.
@@ -102,8 +104,9 @@ impl<Config: Send + Sync + 'static> Builder<Config> {
 
     /// Adds a function that changes each new config, to set ALPN for example.
     ///
-    /// It also runs for candidates that are then refused. If it sets a ticketer or a session store,
-    /// it must make a new one each time: a shared one lets old sessions resume.
+    /// It also runs for candidates that are then refused, and in [`Configs::current`] after a peer
+    /// has expired. If it sets a ticketer or a session store, it must make a new one each time: a
+    /// shared one lets old sessions resume.
     pub fn customize(mut self, change: impl Fn(&mut Config) + Send + Sync + 'static) -> Self {
         self.customizers.push(Box::new(change));
         self
@@ -112,22 +115,28 @@ impl<Config: Send + Sync + 'static> Builder<Config> {
     fn follow(
         self,
         server_provider: Option<Arc<CryptoProvider>>,
-        make: impl Fn(&Generation, &BundleLink) -> Result<Config> + Send + Sync + 'static,
+        finish: fn(&SessionDeadline, &mut Config),
+        make: impl Fn(&Generation, &BundleLink, &SessionDeadline) -> Result<Config>
+        + Send
+        + Sync
+        + 'static,
     ) -> Result<Configs<Config>> {
         let (customizers, bundle) = (self.customizers, self.bundle.clone());
         let last_warnings = Mutex::new(Vec::new());
-        Configs::follow(self.bundle, server_provider, move |generation, link| {
-            let mut config = make(generation, link)?;
+        let customized = move |generation: &Generation, link: &_, deadline: &_| {
+            let mut config = make(generation, link, deadline)?;
             for change in &customizers {
                 change(&mut config);
             }
+            finish(deadline, &mut config);
             let warnings = generation.incomplete_chains();
             let earlier = mem::replace(&mut *last_warnings.lock(), warnings.clone());
             for warning in warnings.iter().filter(|it| !earlier.contains(it)) {
                 bundle.log(Level::Warn, warning);
             }
             Ok(config)
-        })
+        };
+        Configs::follow(self.bundle, server_provider, customized)
     }
 }
 
@@ -146,7 +155,8 @@ impl Builder<ServerConfig> {
     pub fn build(self) -> Result<Configs<ServerConfig>> {
         let (provider, client_auth) = (Arc::clone(&self.provider), self.client_auth);
         self.bundle.plays(Usage::Server);
-        self.follow(Some(Arc::clone(&provider)), move |generation, link| {
+        let (for_probes, finish) = (Some(Arc::clone(&provider)), SessionDeadline::limit_server);
+        self.follow(for_probes, finish, move |generation, link, deadline| {
             require(generation, StoreKind::KeyStore, "a TLS server")?;
             let builder = ServerConfig::builder_with_provider(Arc::clone(&provider))
                 .with_safe_default_protocol_versions()
@@ -156,7 +166,8 @@ impl Builder<ServerConfig> {
                 _ => {
                     require(generation, StoreKind::TrustStore, "checking clients")?;
                     let is_optional = client_auth == Some(ClientAuth::Optional);
-                    let verifier = trust::of_clients(generation, link, &provider, is_optional)?;
+                    let verifier =
+                        trust::of_clients(generation, link, deadline, &provider, is_optional)?;
                     builder.with_client_cert_verifier(verifier)
                 }
             };
@@ -173,16 +184,21 @@ impl Builder<ClientConfig> {
     /// When the bundle is closed, has no trust store, or holds what rustls cannot use.
     pub fn build(self) -> Result<Configs<ClientConfig>> {
         let provider = Arc::clone(&self.provider);
-        self.follow(None, move |generation, link| {
+        // A client's session store cannot be read back, so it is limited before the customizers.
+        let finish = |_: &_, _: &mut _| ();
+        self.follow(None, finish, move |generation, link, deadline| {
             require(generation, StoreKind::TrustStore, "a TLS client")?;
             let keys = ClientKeys::load(generation, &link.activity, &provider)?;
             // The verifier is rustls's own, with a check of the revocation lists after it.
-            Ok(ClientConfig::builder_with_provider(Arc::clone(&provider))
+            let verifier = trust::of_servers(generation, link, deadline, &provider)?;
+            let mut config = ClientConfig::builder_with_provider(Arc::clone(&provider))
                 .with_safe_default_protocol_versions()
                 .map_err(unusable_provider)?
                 .dangerous()
-                .with_custom_certificate_verifier(trust::of_servers(generation, link, &provider)?)
-                .with_client_cert_resolver(Arc::new(keys)))
+                .with_custom_certificate_verifier(verifier)
+                .with_client_cert_resolver(Arc::new(keys));
+            config.resumption = deadline.client_resumption();
+            Ok(config)
         })
     }
 }

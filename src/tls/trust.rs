@@ -20,6 +20,7 @@ use rustls::{
 
 use super::error::unusable;
 use super::follow::BundleLink;
+use super::sessions::SessionDeadline;
 use crate::material::admission::Stack;
 use crate::material::revocation::Reason;
 use crate::{Generation, Result};
@@ -31,10 +32,11 @@ const MAX_HINT_BYTES: usize = 16 * 1024;
 pub(super) fn of_clients(
     generation: &Generation,
     link: &BundleLink,
+    deadline: &SessionDeadline,
     provider: &Arc<CryptoProvider>,
     is_optional: bool,
 ) -> Result<Arc<dyn ClientCertVerifier>> {
-    let verifier = WithRevocation::new(generation, link, |roots| {
+    let verifier = WithRevocation::new(generation, link, deadline, |roots| {
         let hint_bytes: usize = roots.roots.iter().map(|root| root.subject.len()).sum();
         let mut builder = WebPkiClientVerifier::builder_with_provider(roots, Arc::clone(provider));
         if hint_bytes > MAX_HINT_BYTES {
@@ -51,9 +53,10 @@ pub(super) fn of_clients(
 pub(super) fn of_servers(
     generation: &Generation,
     link: &BundleLink,
+    deadline: &SessionDeadline,
     provider: &Arc<CryptoProvider>,
 ) -> Result<Arc<dyn ServerCertVerifier>> {
-    let verifier = WithRevocation::new(generation, link, |roots| {
+    let verifier = WithRevocation::new(generation, link, deadline, |roots| {
         WebPkiServerVerifier::builder_with_provider(roots, Arc::clone(provider)).build()
     })?;
     Ok(Arc::new(verifier))
@@ -63,6 +66,7 @@ pub(super) fn of_servers(
 struct WithRevocation<Verifier: ?Sized> {
     inner: Arc<Verifier>,
     link: BundleLink,
+    deadline: SessionDeadline,
     /// Every authority is revoked. rustls has no verifier for that.
     trusts_nobody: bool,
 }
@@ -71,6 +75,7 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
     fn new(
         generation: &Generation,
         link: &BundleLink,
+        deadline: &SessionDeadline,
         build: impl FnOnce(Arc<RootCertStore>) -> Result<Arc<Verifier>, VerifierBuilderError>,
     ) -> Result<Self> {
         let anchors: Vec<_> = generation.anchors().map(|it| it.certificate()).collect();
@@ -89,6 +94,7 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
         Ok(Self {
             inner,
             link: link.clone(),
+            deadline: deadline.clone(),
             trusts_nobody,
         })
     }
@@ -107,7 +113,8 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
         let verdict = self.link.lists.get().check_der(&chain, now);
         verdict.map_err(|rejection| error_of(rejection.reason))?;
         // It is seen, but only the host knows for how long its connection is open.
-        drop(self.link.activity.record_peer(&chain, Stack::Rustls));
+        let peer = self.link.activity.record_peer(&chain, Stack::Rustls);
+        self.deadline.lower_to(peer.check().unwrap_or(now));
         Ok(())
     }
 }
