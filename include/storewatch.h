@@ -228,6 +228,12 @@
 #define STOREWATCH_REQUIRE_VERIFIED_CHAIN 128
 
 /**
+ * Bundle flag: storewatch_peer_must_close tells you to close each connection whose peer would no
+ * longer be admitted. Without it, the status only counts them.
+ */
+#define STOREWATCH_DISCONNECT 256
+
+/**
  * Flag for storewatch_revocations_check: require a current list, even if the bundle is not strict.
  */
 #define STOREWATCH_REQUIRE_LIST 32
@@ -254,6 +260,12 @@ typedef struct storewatch_file storewatch_file;
  * whose `data` is NULL.
  */
 typedef struct storewatch_generation storewatch_generation;
+
+/**
+ * The other end of one connection, which counts as open until this is freed. It holds no key, and
+ * outlives its bundle.
+ */
+typedef struct storewatch_peer storewatch_peer;
 
 /**
  * Follows any number of bundles and plain files.
@@ -520,7 +532,165 @@ typedef struct storewatch_bundle_options {
      * reports them itself, but too late for the comparison with a last good copy.
      */
     storewatch_usage plays;
+    /**
+     * Spreads a change of authority over this time: a new authority is trusted at once, a key from
+     * it is served after half the time, and the old one is removed at the end. 0 means off.
+     */
+    uint64_t handover_ms;
 } storewatch_bundle_options;
+
+/**
+ * One of the STOREWATCH_HANDOVER_* values.
+ */
+typedef int storewatch_handover_step;
+
+/**
+ * A certificate in a status. Only the library makes these.
+ */
+typedef struct storewatch_certificate {
+    /**
+     * The next of its list, or NULL.
+     */
+    const struct storewatch_certificate *next;
+    /**
+     * Such as "CN=broker-1,O=Example". Control characters are escaped.
+     */
+    const char *subject;
+    /**
+     * In the same form as the subject.
+     */
+    const char *issuer;
+    /**
+     * Such as "4f:a2".
+     */
+    const char *serial;
+    /**
+     * The SHA-256 hash of the DER, in the same form as the serial number.
+     */
+    const char *fingerprint;
+    /**
+     * The end of its validity, in milliseconds since 1970.
+     */
+    uint64_t expiry_ms;
+    /**
+     * The whole certificate.
+     */
+    struct storewatch_bytes der;
+} storewatch_certificate;
+
+/**
+ * The certificates of a key store and a trust store. Only the library makes these.
+ */
+typedef struct storewatch_inventory {
+    /**
+     * The certificate of each key; NULL if there is none.
+     */
+    const struct storewatch_certificate *leaves;
+    /**
+     * The trusted certificates; NULL if there is none.
+     */
+    const struct storewatch_certificate *authorities;
+} storewatch_inventory;
+
+/**
+ * One certificate that peers have shown. Only the library makes these.
+ */
+typedef struct storewatch_peer_certificate {
+    /**
+     * The next one, which was seen no later, or NULL.
+     */
+    const struct storewatch_peer_certificate *next;
+    /**
+     * The certificate, followed by its issuers up to the authority.
+     */
+    const struct storewatch_certificate *chain;
+    /**
+     * How many connections with it are open.
+     */
+    uint64_t open_connections;
+    /**
+     * When one was last open, in milliseconds since 1970.
+     */
+    uint64_t last_seen_ms;
+} storewatch_peer_certificate;
+
+/**
+ * The peers whose chains lead to one authority. Only the library makes these.
+ */
+typedef struct storewatch_authority_peers {
+    /**
+     * Those of the next authority, or NULL.
+     */
+    const struct storewatch_authority_peers *next;
+    /**
+     * The authority's subject.
+     */
+    const char *subject;
+    /**
+     * The fingerprint of its certificate, or the hash of its name if that is all that is known.
+     */
+    const char *fingerprint;
+    /**
+     * Its certificate from the trust store. For peers that the host trusts on other grounds, it is
+     * the highest one that they sent, and NULL if they sent only a leaf.
+     */
+    const struct storewatch_certificate *certificate;
+    /**
+     * The authorities between it and its peers; NULL if there is none.
+     */
+    const struct storewatch_certificate *intermediates;
+    /**
+     * The distinct certificates of its peers.
+     */
+    const struct storewatch_peer_certificate *certificates;
+    /**
+     * How many connections of its peers are open.
+     */
+    uint64_t open_connections;
+    /**
+     * When one was last open, in milliseconds since 1970.
+     */
+    uint64_t last_seen_ms;
+    /**
+     * How many certificates without an open connection were dropped from `certificates`, to keep
+     * the record within its limit.
+     */
+    uint64_t unlisted;
+    /**
+     * When one of those was last seen; 0 if there is none.
+     */
+    uint64_t unlisted_last_seen_ms;
+    /**
+     * Whether the authority is in the trust store in service, and not revoked.
+     */
+    bool is_trusted;
+} storewatch_authority_peers;
+
+/**
+ * The other ends of a bundle's connections. Only the library makes these.
+ */
+typedef struct storewatch_peers {
+    /**
+     * Each authority that has had a peer, trusted or removed; NULL if there is none.
+     */
+    const struct storewatch_authority_peers *authorities;
+    /**
+     * When the bundle was registered, in milliseconds since 1970; 0 for a watched file.
+     */
+    uint64_t watching_since_ms;
+    /**
+     * The open connections whose peers the generation in service would not admit.
+     */
+    uint64_t unadmitted_connections;
+    /**
+     * The connections that have been cut off.
+     */
+    uint64_t disconnected;
+    /**
+     * When a peer was last seen of which not even the authority is still known; normally 0.
+     */
+    uint64_t overflowed_ms;
+} storewatch_peers;
 
 /**
  * The state of a bundle or a watched file. Only the library makes these.
@@ -575,6 +745,26 @@ typedef struct storewatch_status {
      * Why the last good copy is not up to date; STOREWATCH_OK if it is, or if none is kept.
      */
     int last_good_error;
+    /**
+     * When the next step of a handover is due, in milliseconds since 1970; 0 without a handover.
+     */
+    uint64_t handover_due_ms;
+    /**
+     * The step that a handover waits for. Meanwhile the bundle is not in sync, with no error.
+     */
+    storewatch_handover_step handover_next_step;
+    /**
+     * The certificates that it serves and trusts. It is never NULL.
+     */
+    const struct storewatch_inventory *served;
+    /**
+     * What its files hold; NULL unless that differs.
+     */
+    const struct storewatch_inventory *on_disk;
+    /**
+     * Who is connected, or has been, under which authority. It is never NULL.
+     */
+    const struct storewatch_peers *peers;
 } storewatch_status;
 
 /**
@@ -800,6 +990,21 @@ typedef struct storewatch_counters {
  * A watched plain file.
  */
 #define STOREWATCH_KIND_FILE 4
+
+/**
+ * No handover is under way.
+ */
+#define STOREWATCH_HANDOVER_NONE 0
+
+/**
+ * The key from the new authority goes into service.
+ */
+#define STOREWATCH_HANDOVER_SERVE_KEY 1
+
+/**
+ * An authority that the trust store has lost is no longer trusted.
+ */
+#define STOREWATCH_HANDOVER_REMOVE_AUTHORITY 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -1242,7 +1447,7 @@ int storewatch_activity_record_usage(const struct storewatch_activity *activity,
 
 /**
  * Reports a peer's verified chain, as `length` certificates in DER with the peer's own first. The
- * status then covers the expiry of its authority.
+ * status then shows it as seen. storewatch_activity_record_connection also counts it as open.
  *
  * Ownership: nothing changes hands. Threads: any, callbacks too.
  */
@@ -1267,6 +1472,70 @@ void storewatch_activity_free(struct storewatch_activity *activity);
 int storewatch_bundle_install(const struct storewatch_bundle *bundle,
                               const struct storewatch_installer *installer,
                               struct storewatch_subscription **out);
+
+/**
+ * Records the peer of a connection whose handshake has ended, resumed or not. `chain` is `length`
+ * certificates as DER, the peer's own first and then its issuers. The OpenSSL helper does this
+ * itself.
+ *
+ * Ownership: free `*out` with storewatch_peer_free when the connection ends.
+ * Threads: any, callbacks too.
+ */
+int storewatch_bundle_record_peer(const struct storewatch_bundle *bundle,
+                                  const struct storewatch_bytes *chain,
+                                  size_t length,
+                                  struct storewatch_peer **out);
+
+/**
+ * As storewatch_bundle_record_peer, for an installer's context. `*out` is NULL if the activity
+ * belongs to no bundle.
+ *
+ * Ownership: free `*out` with storewatch_peer_free when the connection ends.
+ * Threads: any, callbacks too.
+ */
+int storewatch_activity_record_connection(const struct storewatch_activity *activity,
+                                          const struct storewatch_bytes *chain,
+                                          size_t length,
+                                          struct storewatch_peer **out);
+
+/**
+ * Whether the generation in service would still admit the peer. If so it gives STOREWATCH_OK, and
+ * in `*until_ms`, unless that is NULL, when the answer lapses, in milliseconds since 1970.
+ * Otherwise it gives STOREWATCH_ERROR_EXPIRED, or STOREWATCH_ERROR_REJECTED for a peer that is
+ * revoked or no longer trusted. Connections with the same chain share one answer, so it is cheap.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_peer_check(const struct storewatch_peer *peer, uint64_t *until_ms);
+
+/**
+ * Whether to close the connection now. Ask before handling what was read, and before writing. It
+ * is always false without STOREWATCH_DISCONNECT, and for NULL. It turns true at once for a revoked
+ * peer, and within 10 seconds for any other that is no longer admitted. The first true answer is
+ * logged and counted, and is final.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+bool storewatch_peer_must_close(const struct storewatch_peer *peer);
+
+/**
+ * Counts the connection as closed.
+ *
+ * Ownership: takes `peer`. Threads: any, callbacks too, once no other thread uses the handle.
+ */
+void storewatch_peer_free(struct storewatch_peer *peer);
+
+/**
+ * As storewatch_peer_check, for any generation and a chain that need not be recorded. It does not
+ * replace the verification in a handshake, since it checks no name, usage or constraint. Without a
+ * trust store, it goes only by the revocation lists and the leaf's expiry.
+ *
+ * Ownership: nothing changes hands. Threads: any, callbacks too.
+ */
+int storewatch_generation_check_peer(const struct storewatch_generation *generation,
+                                     const struct storewatch_bytes *chain,
+                                     size_t length,
+                                     uint64_t *until_ms);
 
 /**
  * The lists of `generation`. `*out` is NULL if there are none and the bundle is not strict.
@@ -1302,6 +1571,23 @@ int storewatch_revocations_check(const struct storewatch_revocations *revocation
 void storewatch_revocations_free(struct storewatch_revocations *revocations);
 
 /**
+ * The metrics of the reloader, its bundles and its files, in Prometheus's text format 0.0.4. They
+ * have the names that the shipped alerts use. `name` becomes the label `reloader`.
+ *
+ * Ownership: free `*out` with storewatch_text_free. Threads: any, callbacks too.
+ */
+int storewatch_reloader_prometheus_text(const struct storewatch_reloader *reloader,
+                                        const char *name,
+                                        char **out);
+
+/**
+ * Frees text that the library has made. It must not have been changed.
+ *
+ * Ownership: takes `text`. Threads: any.
+ */
+void storewatch_text_free(char *text);
+
+/**
  * Frees a list of results. An empty list is NULL.
  *
  * Ownership: takes `first`, all that follow it, and their strings. Threads: any.
@@ -1311,7 +1597,7 @@ void storewatch_result_free(struct storewatch_result *first);
 /**
  * Frees a status.
  *
- * Ownership: takes `status` and its messages. Threads: any.
+ * Ownership: takes `status` and all that it points to. Threads: any.
  */
 void storewatch_status_free(struct storewatch_status *status);
 

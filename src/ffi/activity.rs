@@ -18,7 +18,7 @@ pub const STOREWATCH_USAGE_SERVER: storewatch_usage = 1;
 pub const STOREWATCH_USAGE_CLIENT: storewatch_usage = 2;
 
 /// Takes the reports of one TLS context about its handshakes. It outlives its bundle.
-pub struct storewatch_activity(Option<Arc<Activity>>);
+pub struct storewatch_activity(pub(super) Option<Arc<Activity>>);
 
 /// For the context that is made from `generation`. Unless that is an installer's candidate, the
 /// reports are dropped.
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn storewatch_activity_record_usage(
 }
 
 /// Reports a peer's verified chain, as `length` certificates in DER with the peer's own first. The
-/// status then covers the expiry of its authority.
+/// status then shows it as seen. storewatch_activity_record_connection also counts it as open.
 ///
 /// Ownership: nothing changes hands. Threads: any, callbacks too.
 #[unsafe(no_mangle)]

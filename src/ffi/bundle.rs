@@ -1,6 +1,7 @@
 //! Bundles.
 
 use std::ffi::{c_char, c_int};
+use std::time::Duration;
 
 use super::activity::{storewatch_usage, usages};
 use super::callback::{storewatch_generation_callback, storewatch_subscription};
@@ -24,6 +25,9 @@ pub const STOREWATCH_STRICT_REVOCATION: u64 = 16;
 pub const STOREWATCH_STRICT: u64 = 64;
 /// Bundle flag: every key's chain must verify against the trust store.
 pub const STOREWATCH_REQUIRE_VERIFIED_CHAIN: u64 = 128;
+/// Bundle flag: storewatch_peer_must_close tells you to close each connection whose peer would no
+/// longer be admitted. Without it, the status only counts them.
+pub const STOREWATCH_DISCONNECT: u64 = 256;
 
 /// A key store, a trust store and revocation lists that are followed and swapped together.
 #[derive(Clone)]
@@ -61,6 +65,9 @@ pub struct storewatch_bundle_options {
     /// The usages that the keys are put to, which a renewal must not lose. The OpenSSL helper
     /// reports them itself, but too late for the comparison with a last good copy.
     pub plays: storewatch_usage,
+    /// Spreads a change of authority over this time: a new authority is trusted at once, a key from
+    /// it is served after half the time, and the old one is removed at the end. 0 means off.
+    pub handover_ms: u64,
 }
 
 /// Loads the stores and starts following them. If a store is refused or a callback fails, nothing
@@ -226,8 +233,10 @@ unsafe fn with_rules(
     mut builder: BundleBuilder,
     options: &storewatch_bundle_options,
 ) -> Result<BundleBuilder> {
-    let rules =
-        STOREWATCH_STRICT | STOREWATCH_STRICT_REVOCATION | STOREWATCH_REQUIRE_VERIFIED_CHAIN;
+    let rules = STOREWATCH_STRICT
+        | STOREWATCH_STRICT_REVOCATION
+        | STOREWATCH_REQUIRE_VERIFIED_CHAIN
+        | STOREWATCH_DISCONNECT;
     let has = |flag| options.flags & flag != 0;
     if is_primary_only(options.flags & !rules)? {
         builder = builder.primary_only();
@@ -248,6 +257,8 @@ unsafe fn with_rules(
         builder = builder.require_usage(usage);
     }
     Ok(builder
+        .handover(Duration::from_millis(options.handover_ms))
+        .disconnect(has(STOREWATCH_DISCONNECT))
         .strict(has(STOREWATCH_STRICT))
         .strict_revocation(has(STOREWATCH_STRICT_REVOCATION)))
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::error::run_or;
 use super::pointer::{borrow, invalid, storewatch_bytes};
+use crate::material::admission::Trust;
 use crate::runtime::activity::Activity;
 use crate::tls::follow::{BundleLink, NewestLists};
 use crate::{Generation, Result};
@@ -42,6 +43,10 @@ impl storewatch_generation {
                 Some(link) => Arc::clone(&link.lists),
                 None => NewestLists::of(&self.inner),
             })
+    }
+
+    pub(super) fn trust(&self) -> Trust {
+        self.inner.trust()
     }
 
     pub(super) fn activity(&self) -> Option<Arc<Activity>> {

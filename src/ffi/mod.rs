@@ -23,8 +23,11 @@ mod callback;
 
 mod activity;
 mod installer;
+mod peer;
 mod revocation;
 
+mod inventory;
+mod metrics;
 mod report;
 
 mod fork;

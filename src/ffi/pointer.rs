@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 use std::{mem, ptr, slice};
 
 use super::fork;
@@ -164,6 +165,19 @@ pub(super) unsafe fn texts<'a>(
 /// Messages are escaped, and names and paths came from C, so none of them holds a NUL.
 pub(super) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
     CString::new(bytes).unwrap_or_default()
+}
+
+/// 0 stands for none, so an earlier time becomes 1.
+pub(super) fn since_1970(time: Option<SystemTime>) -> u64 {
+    let elapsed = time.map(|it| {
+        it.duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default()
+    });
+    elapsed.map_or(0, |it| milliseconds(it).max(1))
+}
+
+pub(super) fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
 pub(super) fn invalid(message: impl Display) -> Error {

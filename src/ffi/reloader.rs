@@ -14,8 +14,10 @@ use super::callback::{
 };
 use super::error::run;
 use super::fork::Claim;
-use super::pointer::{self, check_flags, free_handle, hold, invalid, missing, offer, put};
-use super::report::{milliseconds, offer_results, storewatch_result};
+use super::pointer::{
+    self, check_flags, free_handle, hold, invalid, milliseconds, missing, offer, put,
+};
+use super::report::{offer_results, storewatch_result};
 use super::role::{role_number, storewatch_role};
 use super::thread::CallbackThread;
 use crate::{Driver, Error, ErrorCode, Reloader, Result};

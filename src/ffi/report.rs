@@ -3,13 +3,13 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::os::unix::ffi::OsStringExt;
 use std::ptr;
-use std::time::{Duration, SystemTime};
 
 use super::codes::STOREWATCH_OK;
 use super::error::run;
 use super::fork;
-use super::pointer::{Owned, c_string, invalid, put};
-use crate::{Error, Meter, ReloadResult, Result, Status, StoreKind};
+use super::inventory::{Backing, storewatch_inventory, storewatch_peers};
+use super::pointer::{Owned, c_string, invalid, put, since_1970};
+use crate::{Error, HandoverStep, Meter, ReloadResult, Result, Status, StoreKind};
 
 /// One of the STOREWATCH_KIND_* values.
 pub type storewatch_store_kind = c_int;
@@ -21,6 +21,15 @@ pub const STOREWATCH_KIND_TRUST_STORE: storewatch_store_kind = 2;
 pub const STOREWATCH_KIND_REVOCATION_LIST: storewatch_store_kind = 3;
 /// A watched plain file.
 pub const STOREWATCH_KIND_FILE: storewatch_store_kind = 4;
+
+/// One of the STOREWATCH_HANDOVER_* values.
+pub type storewatch_handover_step = c_int;
+/// No handover is under way.
+pub const STOREWATCH_HANDOVER_NONE: storewatch_handover_step = 0;
+/// The key from the new authority goes into service.
+pub const STOREWATCH_HANDOVER_SERVE_KEY: storewatch_handover_step = 1;
+/// An authority that the trust store has lost is no longer trusted.
+pub const STOREWATCH_HANDOVER_REMOVE_AUTHORITY: storewatch_handover_step = 2;
 
 /// What a reload or a promotion found for one store. Only the library makes these.
 #[repr(C)]
@@ -67,6 +76,16 @@ pub struct storewatch_status {
     pub last_good_error_message: *const c_char,
     /// Why the last good copy is not up to date; STOREWATCH_OK if it is, or if none is kept.
     pub last_good_error: c_int,
+    /// When the next step of a handover is due, in milliseconds since 1970; 0 without a handover.
+    pub handover_due_ms: u64,
+    /// The step that a handover waits for. Meanwhile the bundle is not in sync, with no error.
+    pub handover_next_step: storewatch_handover_step,
+    /// The certificates that it serves and trusts. It is never NULL.
+    pub served: *const storewatch_inventory,
+    /// What its files hold; NULL unless that differs.
+    pub on_disk: *const storewatch_inventory,
+    /// Who is connected, or has been, under which authority. It is never NULL.
+    pub peers: *const storewatch_peers,
 }
 
 /// A count, with its rates in events a second.
@@ -94,7 +113,7 @@ pub struct storewatch_counters {
 }
 
 type OwnedResult = Owned<storewatch_result, [Option<CString>; 3]>;
-type OwnedStatus = Owned<storewatch_status, [Option<CString>; 2]>;
+type OwnedStatus = Owned<storewatch_status, ([Option<CString>; 2], Backing)>;
 
 /// Frees a list of results. An empty list is NULL.
 ///
@@ -109,7 +128,7 @@ pub unsafe extern "C" fn storewatch_result_free(first: *mut storewatch_result) {
 
 /// Frees a status.
 ///
-/// Ownership: takes `status` and its messages. Threads: any.
+/// Ownership: takes `status` and all that it points to. Threads: any.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn storewatch_status_free(status: *mut storewatch_status) {
     unsafe { OwnedStatus::take_back(status) };
@@ -145,6 +164,7 @@ pub(super) unsafe fn offer_results(
 pub(super) fn give_status(status: Status) -> *mut storewatch_status {
     let (last_error, message) = number_and_message(status.last_error);
     let (last_good_error, last_good_message) = number_and_message(status.last_good_error);
+    let mut backing = Backing::default();
     let view = storewatch_status {
         generation: status.generation,
         successes: status.successes,
@@ -158,21 +178,17 @@ pub(super) fn give_status(status: Status) -> *mut storewatch_status {
         next_list_update_ms: since_1970(status.next_list_update),
         last_good_error_message: or_null(last_good_message.as_deref()),
         last_good_error,
+        handover_due_ms: since_1970(status.handover.map(|it| it.due)),
+        handover_next_step: match status.handover.map(|it| it.next_step) {
+            None => STOREWATCH_HANDOVER_NONE,
+            Some(HandoverStep::ServeKey) => STOREWATCH_HANDOVER_SERVE_KEY,
+            Some(HandoverStep::RemoveAuthority) => STOREWATCH_HANDOVER_REMOVE_AUTHORITY,
+        },
+        served: backing.inventory(&status.served),
+        on_disk: (status.on_disk).map_or(ptr::null(), |it| backing.inventory(&it)),
+        peers: backing.peers(&status.peers),
     };
-    OwnedStatus::give(view, [message, last_good_message])
-}
-
-/// 0 stands for none, so an earlier time becomes 1.
-fn since_1970(time: Option<SystemTime>) -> u64 {
-    let elapsed = time.map(|it| {
-        it.duration_since(SystemTime::UNIX_EPOCH)
-            .unwrap_or_default()
-    });
-    elapsed.map_or(0, |it| milliseconds(it).max(1))
-}
-
-pub(super) fn milliseconds(duration: Duration) -> u64 {
-    duration.as_millis().try_into().unwrap_or(u64::MAX)
+    OwnedStatus::give(view, ([message, last_good_message], backing))
 }
 
 fn prepend(next: *mut storewatch_result, result: ReloadResult) -> *mut storewatch_result {
