@@ -40,9 +40,8 @@ impl Disk {
         self.0[store].parsed = Some(loaded.clone());
     }
 
-    /// True also before the first read, when the last good copy stands in for the disk.
     pub fn holds(&self, store: usize, digest: Digest) -> bool {
-        self.0[store].digest.is_none_or(|it| it == digest)
+        self.0[store].digest == Some(digest)
     }
 
     pub fn parsed(&self, store: usize) -> Option<&Loaded> {

@@ -12,7 +12,7 @@ use super::hooks::Calls;
 use super::messages::{not_installed, not_read_in_time, verdict_on};
 use super::protocol::{Action, Call, Duty, HookId, Report, Work};
 use super::record::Record;
-use super::schedule::Trigger;
+use super::schedule::{HELD_POLL, Trigger};
 use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::material::checks::Refusal;
@@ -52,7 +52,7 @@ struct Scan {
     calls: Calls,
     retries_hooks: bool,
     has_failed_commit: bool,
-    has_tried_removal: bool,
+    is_second_try: bool,
     /// When the worker, or the calls that hold up the next scan, have taken too long.
     stalls_at: Option<Instant>,
 }
@@ -246,7 +246,7 @@ impl Entry {
     fn work(&self) -> Option<Work> {
         let changed = self.scan.selection.current().map(|(_, it)| it.clone());
         let changed: Vec<_> = changed.collect();
-        let rules = self.record.rules(&changed);
+        let rules = self.record.rules(&changed, self.scan.is_second_try);
         Some(match self.stage {
             Stage::Restoring => Work::Restore,
             Stage::Reading(store) => Work::Read(store),
@@ -291,15 +291,19 @@ impl Entry {
             self.stage = Stage::Checking;
             return;
         }
-        for (store, (digest, refusal)) in self.scan.selection.take_refusals() {
-            self.record.on_refusal(store, digest, &refusal, context);
-        }
-        if let (false, Some((store, loaded))) =
-            (self.scan.has_tried_removal, self.record.stranded_removal())
-        {
-            self.scan.has_tried_removal = true;
-            self.scan.selection.add(store, loaded);
-            return self.parse(context);
+        let refusals = self.scan.selection.take_refusals();
+        if !self.scan.is_second_try {
+            for (store, (digest, refusal)) in &refusals {
+                self.record.on_refusal(*store, *digest, refusal, context);
+            }
+            if let Some((store, loaded)) = self.record.second_try(&refusals) {
+                self.scan.is_second_try = true;
+                self.scan.selection.add(store, loaded);
+                return self.parse(context);
+            }
+        } else if !refusals.is_empty() {
+            let again_at = context.now.instant + HELD_POLL;
+            self.record.schedule.scan_by(Some(again_at));
         }
         self.notify(context);
         if self.scan.calls.is_empty() {
@@ -308,7 +312,8 @@ impl Entry {
     }
 
     fn serve(&mut self, generation: Generation, context: &mut Context) {
-        self.record.on_served(generation, context);
+        self.record
+            .on_served(generation, self.scan.is_second_try, context);
         if self.record.is_restoring {
             // The disk is judged as a reload, and no listener hears of the copy before that.
             self.record

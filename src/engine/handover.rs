@@ -95,7 +95,8 @@ impl HandoverClock {
         let key = key.map(|it| (it.until, HandoverStep::ServeKey));
         let removal = next_removal(served).map(|due| (due, HandoverStep::RemoveAuthority));
         let (due, next_step) = key.into_iter().chain(removal).min_by_key(|it| it.0)?;
-        Some(Handover { next_step, due })
+        // Without a handover, an authority only stays because its removal is held.
+        (!self.period.is_zero()).then_some(Handover { next_step, due })
     }
 }
 

@@ -14,6 +14,7 @@ use super::hooks::Hooks;
 use super::messages::{keeps_changing, summary};
 use super::protocol::{Action, HookId, Outcome, Plan, Reading};
 use super::schedule::{HELD_POLL, Schedule, Stability, Trigger};
+use super::selection::Refusals;
 use super::status::{Inventory, Role, Status};
 use crate::error::{Error, ErrorCode, Result};
 use crate::material::checks::Refusal;
@@ -92,7 +93,7 @@ impl Record {
     }
 
     /// What the `changed` stores have to pass.
-    pub fn rules(&self, changed: &[Loaded]) -> Rules {
+    pub fn rules(&self, changed: &[Loaded], is_second_try: bool) -> Rules {
         // What changed while the process was down may be far into its handover.
         let is_start = self.schedule.trigger() == Trigger::Start;
         let changed_at = |kind| {
@@ -101,20 +102,36 @@ impl Record {
         };
         let mut rules = self.plan.rules.clone();
         rules.handover = self.handover.deadlines(changed, changed_at);
+        let served = self
+            .served
+            .loaded(StoreKind::TrustStore)
+            .map(|it| it.digest);
+        rules.keeps_removed = is_second_try && changed.iter().any(|it| Some(it.digest) != served);
         if self.is_loaded() {
             (rules.occasion, rules.forced) = (Occasion::Reload, self.schedule.is_forced());
         }
         rules
     }
 
-    /// The trust store in service and its place, if it is due to lose an authority though its
-    /// files have since been replaced by bad ones.
-    pub fn stranded_removal(&self) -> Option<(usize, Loaded)> {
+    /// A trust store that gets a second try after these refusals, and its place.
+    ///
+    /// Of one that is held, all but the removals can go in. And the one in service loses an
+    /// authority on time, though its files have since been replaced by bad ones.
+    pub fn second_try(&self, refusals: &Refusals) -> Option<(usize, Loaded)> {
         let mut stores = self.plan.stores.iter();
         let store = stores.position(|it| it.kind == StoreKind::TrustStore)?;
-        let loaded = self.served.loaded(StoreKind::TrustStore)?;
-        let is_stranded = self.is_removal_due() && !self.disk.holds(store, loaded.digest);
-        is_stranded.then(|| (store, loaded.clone()))
+        let served = self.served.loaded(StoreKind::TrustStore)?;
+        if self.disk.holds(store, served.digest) {
+            return None;
+        }
+        let error = refusals.get(&store).map(|(_, refusal)| &refusal.error);
+        let loaded = match error.filter(|it| it.code() == ErrorCode::Held) {
+            // A verdict comes soon, and only a revocation cannot wait for it.
+            Some(hold) => (self.disk.parsed(store))
+                .filter(|it| !hold.is_undecided() || !it.contents.lists.is_empty()),
+            None => Some(served).filter(|_| self.is_removal_due()),
+        };
+        Some((store, loaded?.clone()))
     }
 
     /// Says whether the store has settled on content that is not in service.
@@ -151,14 +168,20 @@ impl Record {
         false
     }
 
-    pub fn on_served(&mut self, generation: Generation, context: &mut Context) {
+    /// A second try leaves standing what was said of the files.
+    pub fn on_served(
+        &mut self,
+        generation: Generation,
+        is_second_try: bool,
+        context: &mut Context,
+    ) {
         context.act(Action::Publish(self.plan.id, generation.clone()));
         self.served = generation.clone();
         self.has_hook_failure = false;
         self.handover.on_restored();
         let number = generation.number();
         for (store, loaded) in self.changed_stores() {
-            if self.disk.holds(store, loaded.digest) {
+            if !is_second_try {
                 self.schedule.on_in_service(store);
             }
             if loaded.kind == StoreKind::KeyStore && !self.is_restoring {
@@ -194,10 +217,6 @@ impl Record {
         context: &mut Context,
     ) {
         let now = context.now;
-        if !self.disk.holds(store, digest) {
-            // The step of a handover is not on disk, and the fault of what is there stands.
-            return self.schedule.scan_by(Some(now.instant + HELD_POLL));
-        }
         let is_held = error.code() == ErrorCode::Held;
         if self.plan.stores[store].kind == StoreKind::KeyStore {
             self.handover.is_key_waiting &= is_held && retry_at.is_some();

@@ -10,14 +10,16 @@ use crate::material::digest::Digest;
 use crate::material::formats::StoreKind;
 use crate::material::generation::Loaded;
 
+/// By the place of the store.
+pub(super) type Refusals = BTreeMap<usize, (Digest, Refusal)>;
+
 #[derive(Default)]
 pub(super) struct Selection {
     /// What has parsed and is not in service, each with the place of its store in the entry.
     pending: Vec<(usize, Loaded)>,
     /// Sets of `pending`, as bits. The last is the one being tried.
     untried: Vec<usize>,
-    /// By the place of the store.
-    refusals: BTreeMap<usize, (Digest, Refusal)>,
+    refusals: Refusals,
 }
 
 impl Selection {
@@ -80,7 +82,7 @@ impl Selection {
     }
 
     /// Ends the selection.
-    pub fn take_refusals(&mut self) -> BTreeMap<usize, (Digest, Refusal)> {
+    pub fn take_refusals(&mut self) -> Refusals {
         mem::take(self).refusals
     }
 

@@ -172,7 +172,7 @@ impl Generation {
         lists.any(|list| list.has_vanished && list.store == kind)
     }
 
-    /// The authorities that are only trusted until their handover ends.
+    /// The authorities that are only trusted until a handover or a hold ends.
     pub(crate) fn leaving(&self) -> &[Leaving] {
         self.loaded(StoreKind::TrustStore)
             .map_or(&[], |store| &store.leaving)
@@ -216,9 +216,8 @@ impl Generation {
     ) -> Result<Self, Refusal> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
-        let deadlines = rules.handover.as_ref().filter(|_| !rules.forced);
         let staged = changed.iter().map(|&store| match store.kind {
-            StoreKind::TrustStore => handover::with_leaving(store, &self.0.stores, deadlines, now),
+            StoreKind::TrustStore => handover::with_leaving(store, &self.0.stores, &rules, now),
             _ => store.clone(),
         });
         let staged: Vec<_> = staged.collect();
@@ -246,7 +245,7 @@ impl Generation {
         };
         let warnings = checks::run(change, changed)?;
         let keys = changed.iter().find(|it| it.kind == StoreKind::KeyStore);
-        if let (Some(keys), Some(deadlines), false) = (keys, deadlines, is_forced) {
+        if let (Some(keys), Some(deadlines), false) = (keys, &rules.handover, is_forced) {
             self.await_handover(keys, deadlines.key, &revocations, now)?;
         }
         Ok(Self(Arc::new(Inner {

@@ -9,20 +9,23 @@ use super::formats::{
 };
 use super::path::Path;
 use super::revocation::Revocations;
-use super::rules::{Deadlines, Leaving};
+use super::rules::{Leaving, Rules};
 use super::stores::{Loaded, Stores};
 
 /// The trust store with the authorities that it has lost and whose time has not come.
 pub(super) fn with_leaving(
     store: &Loaded,
     served: &Stores,
-    deadlines: Option<&Deadlines>,
+    rules: &Rules,
     now: SystemTime,
 ) -> Loaded {
     let own = store.own_entries();
+    let may_keep = rules.keeps_removed || (rules.handover.is_some() && !rules.forced);
     // An empty store has to be refused, and not filled up.
-    let deadlines = deadlines.filter(|_| !own.is_empty());
-    let leaving = deadlines.map_or_else(Vec::new, |it| leaving(own, served, it, now));
+    let leaving = match may_keep && !own.is_empty() {
+        true => leaving(own, served, rules, now),
+        false => Vec::new(),
+    };
     if leaving.is_empty() && store.leaving.is_empty() {
         return store.clone();
     }
@@ -41,12 +44,7 @@ pub(super) fn with_leaving(
     }
 }
 
-fn leaving(
-    own: &[TrustedEntry],
-    served: &Stores,
-    deadlines: &Deadlines,
-    now: SystemTime,
-) -> Vec<Leaving> {
+fn leaving(own: &[TrustedEntry], served: &Stores, rules: &Rules, now: SystemTime) -> Vec<Leaving> {
     // Another edition of an authority admits the same peers.
     let kept: HashSet<_> = own.iter().map(|it| identity(it.certificate())).collect();
     let earlier = served.get(StoreKind::TrustStore).into_iter();
@@ -54,15 +52,15 @@ fn leaving(
     let earlier: HashMap<_, _> = earlier
         .map(|it| (it.entry.certificate().der(), it.until))
         .collect();
+    let removal = rules.handover.as_ref().map_or(now, |it| it.removal);
     let served = served.trusted_entries().iter().map(|entry| Leaving {
-        until: *earlier
-            .get(entry.certificate().der())
-            .unwrap_or(&deadlines.removal),
+        until: *earlier.get(entry.certificate().der()).unwrap_or(&removal),
         entry: entry.clone(),
     });
-    served
-        .chain(deadlines.restored.iter().cloned())
-        .filter(|it| now < it.until && !kept.contains(&identity(it.entry.certificate())))
+    let restored = rules.handover.iter().flat_map(|it| &it.restored);
+    let all = served.chain(restored.cloned());
+    all.filter(|it| rules.keeps_removed || now < it.until)
+        .filter(|it| !kept.contains(&identity(it.entry.certificate())))
         .collect()
 }
 

@@ -14,5 +14,5 @@ pub(crate) mod rules;
 mod server_names;
 mod stores;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub(crate) mod usage;

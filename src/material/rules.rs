@@ -22,6 +22,8 @@ pub(crate) struct Rules {
     pub stands_in_for_host: bool,
     /// None when a change of authority takes effect at once.
     pub handover: Option<Deadlines>,
+    /// The host holds the removal of an authority, so only the rest of a trust store goes in.
+    pub keeps_removed: bool,
 }
 
 impl Rules {
@@ -37,6 +39,7 @@ impl Rules {
             plays: Usages::NONE,
             stands_in_for_host: false,
             handover: None,
+            keeps_removed: false,
             required: Requirements {
                 names: Vec::new(),
                 usages: Usages::NONE,
@@ -67,7 +70,7 @@ pub(crate) struct Deadlines {
     pub restored: Vec<Leaving>,
 }
 
-/// An authority that the trust store has lost, and that a handover keeps trusted.
+/// An authority that the trust store has lost, and that a handover or a hold keeps trusted.
 #[derive(Clone, Debug)]
 pub(crate) struct Leaving {
     pub entry: TrustedEntry,

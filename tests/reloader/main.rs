@@ -8,6 +8,7 @@ mod deciding;
 mod expiry;
 mod faults;
 mod folders;
+mod handovers;
 mod last_good;
 mod layouts;
 mod lifecycle;

@@ -25,7 +25,8 @@ pub(super) fn check(review: &mut Review<'_>) -> Result<(), Refusal> {
     }
 
     let leaving = candidate.get(StoreKind::TrustStore).into_iter();
-    let leaving = listing(leaving.flat_map(|it| it.leaving.iter()).map(|it| {
+    let leaving = leaving.flat_map(|it| it.leaving.iter());
+    let leaving = listing(leaving.filter(|it| now < it.until).map(|it| {
         let name = it.entry.certificate().title();
         format!("{name} until {}", timestamp(it.until))
     }));

@@ -3,8 +3,8 @@
 mod hosts;
 #[path = "../../../tests/stores/pki.rs"]
 #[allow(dead_code, reason = "the black-box tests use the rest")]
-mod pki;
+pub(crate) mod pki;
 mod renewals;
 mod requirements;
 mod revocation;
-mod support;
+pub(crate) mod support;

@@ -9,7 +9,7 @@ use crate::material::digest::Digest;
 use crate::material::formats::{self, Certificate, Input, Source, StoreKind, Stored};
 use crate::material::generation::{Generation, Loaded, Rules};
 
-pub(super) fn input(bytes: &[u8]) -> Input<'_> {
+pub(crate) fn input(bytes: &[u8]) -> Input<'_> {
     Input {
         store: Stored::File(Source {
             name: "store",
