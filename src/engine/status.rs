@@ -50,12 +50,15 @@ pub struct Inventory {
     pub leaves: Vec<Certificate>,
     /// The trusted certificates.
     pub authorities: Vec<Certificate>,
+    /// The chain of each leaf, which starts with it.
+    pub(crate) chains: Vec<Vec<Certificate>>,
 }
 
 impl Inventory {
     pub(super) fn of(keys: &[KeyEntry], trusted: &[TrustedEntry]) -> Self {
         Self {
             leaves: keys.iter().map(|it| it.leaf().clone()).collect(),
+            chains: keys.iter().map(|it| it.chain().to_vec()).collect(),
             authorities: trusted.iter().map(|it| it.certificate().clone()).collect(),
         }
     }

@@ -49,6 +49,8 @@ fn options(mut builder: BundleBuilder, request: &mut Reader<'_>) -> Result<Bundl
     if let Some(folder) = request.optional_path()? {
         builder = builder.last_good_dir(folder);
     }
+    builder = builder.handover(request.duration()?.unwrap_or_default());
+    builder = builder.disconnect(request.flag()?);
     for usage in request.list(Reader::usage)? {
         builder = builder.plays(usage);
     }

@@ -1,13 +1,13 @@
 //! The operations that Java can ask for. A request is the name of one, then its arguments.
 
+use super::connections::Connections;
 use super::handles::{self, Object};
 use super::upcall::Handler;
 use super::wire::{Reader, Writer, garbled};
-use super::{bundle, installer};
-use crate::material::admission::Stack;
+use super::{bundle, installer, status};
 use crate::{
-    Bundle, Error, ErrorCode, KeyEntry, ReloadResult, Reloader, Result, Role, Status, StoreKind,
-    WatchedFile, counters,
+    Bundle, Error, ErrorCode, ReloadResult, Reloader, Result, Role, StoreKind, WatchedFile,
+    counters,
 };
 
 pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
@@ -22,7 +22,7 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
     let object = handles::get(handle);
     match (object.as_deref(), operation) {
         (_, "free") => handles::free(handle),
-        (None, "close" | "request_reload" | "plays" | "record_peer") => {}
+        (None, "close" | "request_reload" | "plays" | "record_peer" | "release_connection") => {}
         (None, _) => {
             let message = "it is closed. Build a new reloader, or register the bundle again.";
             return Err(Error::new(ErrorCode::Closed, message));
@@ -31,7 +31,11 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
         (Some(Object::Reloader(reloader, _)), _) => {
             on_reloader(reloader, operation, request, reply)?
         }
-        (Some(Object::Bundle(bundle)), _) => on_bundle(bundle, operation, request, reply)?,
+        (
+            Some(Object::Bundle(bundle, connections)),
+            "record_peer" | "open_connection" | "release_connection" | "cut_off",
+        ) => connections.answer(bundle, operation, request, reply)?,
+        (Some(Object::Bundle(bundle, _)), _) => on_bundle(bundle, operation, request, reply)?,
         (Some(Object::File(file)), _) => on_file(file, operation, reply)?,
         (Some(Object::Subscription(subscription)), "close") => subscription.remove(),
         (Some(Object::Subscription(_)), _) => return Err(garbled()),
@@ -90,7 +94,10 @@ fn on_reloader(
     reply: &mut Writer,
 ) -> Result<()> {
     match operation {
-        "bundle" => opened(reply, Object::Bundle(bundle::register(reloader, request)?)),
+        "bundle" => {
+            let bundle = bundle::register(reloader, request)?;
+            opened(reply, Object::Bundle(bundle, Connections::default()))
+        }
         "file" => opened(reply, Object::File(register_file(reloader, request)?)),
         "on_role_change" => {
             let handler = Handler::read(request)?;
@@ -134,15 +141,13 @@ fn on_bundle(
             let subscription = bundle.on_primary_reload(callback)?;
             opened(reply, Object::Subscription(subscription))
         }
-        "status" => status(reply, &bundle.status(), bundle.current().keys()),
+        "status" => {
+            let most_peers = request.number()?.try_into().map_err(|_| garbled())?;
+            status::write(reply, &bundle.status(), Some(&bundle.current()), most_peers)
+        }
         "reload" => results(reply, &bundle.reload()?),
         "force_reload" => results(reply, &bundle.force_reload()?),
         "plays" => return request.usage().map(|usage| bundle.plays(usage)),
-        "record_peer" => {
-            let chain = request.list(Reader::bytes)?;
-            drop(bundle.activity().record_peer(&chain, Stack::Jvm));
-            reply
-        }
         "request_reload" => {
             bundle.request_reload();
             reply
@@ -156,7 +161,7 @@ fn on_bundle(
 fn on_file(file: &WatchedFile, operation: &str, reply: &mut Writer) -> Result<()> {
     match operation {
         "content" => reply.bytes(file.current()),
-        "status" => status(reply, &file.status(), &[]),
+        "status" => status::write(reply, &file.status(), None, 0),
         "reload" => results(reply, &file.reload()?),
         "close" => return file.close(),
         _ => return Err(garbled()),
@@ -181,24 +186,6 @@ fn register_file(reloader: &Reloader, request: &mut Reader<'_>) -> Result<Watche
 
 fn opened(reply: &mut Writer, object: Object) -> &mut Writer {
     reply.number(handles::add(object))
-}
-
-/// The one document behind Java's `Status` and the MBeans.
-fn status<'a>(reply: &'a mut Writer, status: &Status, keys: &[KeyEntry]) -> &'a mut Writer {
-    reply.number(status.generation).flag(status.in_sync);
-    reply.error(status.last_error.as_ref());
-    reply.optional_time(status.last_reload);
-    reply.number(status.successes).number(status.failures);
-    reply.optional_time(status.chain_expiry);
-    reply.optional_time(status.authority_expiry);
-    reply.optional_time(status.next_list_update);
-    reply.error(status.last_good_error.as_ref());
-    let leaves = keys.iter().map(KeyEntry::leaf);
-    let Some(leaf) = leaves.min_by_key(|leaf| leaf.not_after()) else {
-        return reply.flag(false);
-    };
-    reply.flag(true).bytes(leaf.subject()).bytes(leaf.serial());
-    reply.bytes(leaf.fingerprint()).time(leaf.not_after())
 }
 
 fn results<'a>(reply: &'a mut Writer, results: &[ReloadResult]) -> &'a mut Writer {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use parking_lot::Mutex;
 
+use super::connections::Connections;
 use super::lists::Editions;
 use crate::runtime::source::Errand;
 use crate::{Bundle, Driver, Reloader, Subscription, WatchedFile};
@@ -15,7 +16,7 @@ static OBJECTS: Mutex<BTreeMap<i64, Arc<Object>>> = Mutex::new(BTreeMap::new());
 
 pub(super) enum Object {
     Reloader(Reloader, Driver),
-    Bundle(Bundle),
+    Bundle(Bundle, Connections),
     File(WatchedFile),
     Subscription(Subscription),
     Editions(Arc<Editions>),

@@ -8,10 +8,12 @@
 
 mod bundle;
 mod calls;
+mod connections;
 mod handles;
 mod installer;
 mod lists;
 mod reader;
+mod status;
 mod upcall;
 mod wire;
 

@@ -3,4 +3,4 @@
 pub(crate) mod chain;
 pub(crate) mod connection;
 pub(super) mod record;
-pub(super) mod report;
+pub(crate) mod report;

@@ -1,5 +1,6 @@
 package io.storewatch;
 
+import io.storewatch.internal.Tracker;
 import java.security.Provider;
 import java.security.Security;
 import java.security.cert.CertificateEncodingException;
@@ -8,7 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
 
 /**
  * Tells the library what handshakes show of a bundle: the parts that it plays, and the authorities of its peers. A
@@ -28,6 +31,23 @@ final class Activity {
                 && (jsse == null || !jsse.getInfo().contains("FIPS mode"));
     }
 
+    static boolean isProbe(Supplier<String> applicationProtocol) {
+        try {
+            String protocol = applicationProtocol.get();
+            return protocol != null && protocol.startsWith(Tracker.PROBE_PROTOCOL);
+        } catch (UnsupportedOperationException e) {
+            return false;
+        }
+    }
+
+    static List<byte[]> encoded(X509Certificate[] chain) throws CertificateEncodingException {
+        List<byte[]> encoded = new ArrayList<>();
+        for (X509Certificate certificate : chain) {
+            encoded.add(certificate.getEncoded());
+        }
+        return encoded;
+    }
+
     void reportTo(long bundle) {
         this.bundle = bundle;
     }
@@ -44,16 +64,13 @@ final class Activity {
         }
     }
 
-    void recordPeer(X509Certificate[] verified) {
-        if (!counts()) {
+    /** This is all that is known of a peer whose context the host made itself. The engine may be null. */
+    void recordPeer(X509Certificate[] verified, SSLEngine engine) {
+        if (!counts() || (engine != null && isProbe(engine::getHandshakeApplicationProtocol))) {
             return;
         }
         try {
-            List<byte[]> chain = new ArrayList<>();
-            for (X509Certificate certificate : verified) {
-                chain.add(certificate.getEncoded());
-            }
-            Bridge.recordPeer(bundle, chain);
+            Bridge.recordPeer(bundle, encoded(verified));
         } catch (CertificateEncodingException | StorewatchException e) {
             Log.LOG.debug("A peer could not be reported.", e);
         }

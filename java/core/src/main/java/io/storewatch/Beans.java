@@ -2,16 +2,13 @@ package io.storewatch;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Date;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * The MBeans of reloaders, bundles and files. They are MXBeans and throw only the JDK's exceptions, so a JMX client
+ * The MBeans of reloaders and files. They are MXBeans and throw only the JDK's exceptions, so a JMX client
  * needs no class of ours.
  *
  * <p>JMX takes only public interfaces. This class keeps them out of the API.
@@ -51,39 +48,6 @@ final class Beans {
         long getFailureCount();
 
         List<StoreOutcome> reload();
-    }
-
-    /** The certificate is the served leaf that expires first. Its attributes are null if there is no key store. */
-    public interface BundleMXBean extends FileMXBean {
-        String getSubject();
-
-        String getSerial();
-
-        String getFingerprint();
-
-        Long getSecondsToExpiry();
-
-        Long getSecondsToChainExpiry();
-
-        Long getSecondsToAuthorityExpiry();
-
-        Long getSecondsToNextListUpdate();
-
-        boolean isLastGoodWorking();
-
-        String getLastGoodError();
-
-        String getListeners();
-
-        boolean isFollowed();
-
-        String getNotFollowedReason();
-
-        boolean isReadableByHost();
-
-        String getNotReadableReason();
-
-        List<StoreOutcome> forceReload();
     }
 
     /** One store in the answer of {@code reload}. The code and the message are null if it is in service. */
@@ -220,107 +184,7 @@ final class Beans {
         }
     }
 
-    static final class BundleBean extends FileBean implements BundleMXBean {
-        private final Supplier<List<ReloadResult>> forceReload;
-
-        BundleBean(
-                Supplier<Status> status,
-                Supplier<List<ReloadResult>> reload,
-                Supplier<List<ReloadResult>> forceReload) {
-            super(status, reload);
-            this.forceReload = forceReload;
-        }
-
-        @Override
-        public List<StoreOutcome> forceReload() {
-            return outcomes(forceReload);
-        }
-
-        @Override
-        public String getSubject() {
-            return status().leaf().map(leaf -> leaf.subject).orElse(null);
-        }
-
-        @Override
-        public String getSerial() {
-            return status().leaf().map(leaf -> leaf.serial).orElse(null);
-        }
-
-        @Override
-        public String getFingerprint() {
-            return status().leaf().map(leaf -> leaf.fingerprint).orElse(null);
-        }
-
-        @Override
-        public Long getSecondsToExpiry() {
-            return secondsTo(status().leaf().map(leaf -> leaf.expiry));
-        }
-
-        @Override
-        public Long getSecondsToChainExpiry() {
-            return secondsTo(status().chainExpiry());
-        }
-
-        @Override
-        public Long getSecondsToAuthorityExpiry() {
-            return secondsTo(status().authorityExpiry());
-        }
-
-        @Override
-        public Long getSecondsToNextListUpdate() {
-            return secondsTo(status().nextListUpdate());
-        }
-
-        @Override
-        public boolean isLastGoodWorking() {
-            return status().lastGoodError().isEmpty();
-        }
-
-        @Override
-        public String getLastGoodError() {
-            return status().lastGoodError().map(Throwable::getMessage).orElse(null);
-        }
-
-        @Override
-        public String getListeners() {
-            List<String> listeners = status().listeners();
-            return listeners.isEmpty() ? null : String.join(",", listeners);
-        }
-
-        @Override
-        public boolean isFollowed() {
-            return status().notFollowed().isEmpty();
-        }
-
-        @Override
-        public String getNotFollowedReason() {
-            return reasons(status().notFollowed());
-        }
-
-        @Override
-        public boolean isReadableByHost() {
-            return status().unreadableByHost().isEmpty();
-        }
-
-        @Override
-        public String getNotReadableReason() {
-            return reasons(status().unreadableByHost());
-        }
-    }
-
-    private static Long secondsTo(Optional<Instant> time) {
-        return time.map(end -> Duration.between(Instant.now(), end).toSeconds()).orElse(null);
-    }
-
-    private static String reasons(Map<StoreKind, String> byStore) {
-        return byStore.isEmpty()
-                ? null
-                : byStore.entrySet().stream()
-                        .map(note -> note.getKey().inWords() + ": " + note.getValue())
-                        .collect(Collectors.joining(" "));
-    }
-
-    private static List<StoreOutcome> outcomes(Supplier<List<ReloadResult>> reload) {
+    static List<StoreOutcome> outcomes(Supplier<List<ReloadResult>> reload) {
         try {
             return reload.get().stream().map(StoreOutcome::new).collect(Collectors.toList());
         } catch (StorewatchException e) {

@@ -1,15 +1,18 @@
 package io.storewatch;
 
+import io.storewatch.internal.Hold;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Every message to and from the native library, and the only class that knows their layout. src/jni is the other end.
+ * Every message to and from the native library. Only it and {@link StatusReader} know their layout.
  *
- * <p>A request is the name of an operation and its arguments. A reply starts with an error, which is the number 0 or
+ * <p>src/jni is the other end. A request is the name of an operation and its arguments. A reply starts with an error, which is the number 0 or
  * else a code, a message and the number of its cause.
  */
 final class Bridge {
@@ -77,6 +80,7 @@ final class Bridge {
         Wire.Writer out = request("bundle", reloader).text(bundle.name);
         out.flag(bundle.primaryOnly).flag(bundle.lenientStart);
         out.flag(bundle.strict).flag(bundle.strictRevocation).path(bundle.lastGoodDir);
+        out.duration(bundle.handover).flag(bundle.disconnect);
         out.list(bundle.plays, usage -> out.text(usage.name()));
         out.list(bundle.requiredNames, out::text);
         out.list(bundle.requiredUsages, usage -> out.text(usage.name()));
@@ -113,11 +117,6 @@ final class Bridge {
         call(request("plays", bundle).text(usage.name()));
     }
 
-    static void recordPeer(long bundle, List<byte[]> chain) {
-        Wire.Writer out = request("record_peer", bundle);
-        call(out.list(chain, out::bytes));
-    }
-
     static long openFile(
             long reloader,
             String name,
@@ -136,21 +135,34 @@ final class Bridge {
         return call(request("content", file)).bytes();
     }
 
-    static Status status(long bundleOrFile, Notes notes) {
-        Wire.Reader in = call(request("status", bundleOrFile));
-        Status.Document status = new Status.Document();
-        status.generation = in.number();
-        status.inSync = in.flag();
-        status.lastError = error(in);
-        status.lastReload = in.optionalTime();
-        status.successes = in.number();
-        status.failures = in.number();
-        status.chainExpiry = in.optionalTime();
-        status.authorityExpiry = in.optionalTime();
-        status.nextListUpdate = in.optionalTime();
-        status.lastGoodError = error(in);
-        status.leaf = in.flag() ? new Status.Leaf(in.text(), in.text(), in.text(), in.time()) : null;
-        return new Status(status, notes);
+    /** {@code mostPeers} limits the certificates that are listed for each authority. */
+    static Status status(long bundleOrFile, Notes notes, int mostPeers) {
+        Wire.Reader in = call(request("status", bundleOrFile).number(mostPeers));
+        return new Status(StatusReader.read(in, Bridge::error), notes);
+    }
+
+    // Connections
+
+    static void recordPeer(long bundle, List<byte[]> chain) {
+        Wire.Writer out = request("record_peer", bundle);
+        call(out.list(chain, out::bytes));
+    }
+
+    /** Returns why it is cut off at once, or null. */
+    static String openConnection(long bundle, long id, boolean disconnects, List<byte[]> chain) {
+        Wire.Writer out = request("open_connection", bundle).number(id).flag(disconnects);
+        return call(out.list(chain, out::bytes)).text();
+    }
+
+    static void releaseConnection(long bundle, long id) {
+        call(request("release_connection", bundle).number(id));
+    }
+
+    /** Has the connections whose time has come logged, counted and closed. Returns the time of the next, or null. */
+    static Instant cutOff(long bundle, Consumer<Long> close) {
+        Wire.Reader in = call(request("cut_off", bundle));
+        in.list(Wire.Reader::number).forEach(close);
+        return in.optionalTime();
     }
 
     // Revocation lists
@@ -361,6 +373,12 @@ final class Bridge {
     static byte[] dispatch(long handler, byte[] message) {
         try {
             return Upcalls.run(handler, message);
+        } catch (Hold hold) {
+            return new Wire.Writer()
+                    .number(ErrorCode.HELD.number())
+                    .text(hold.getMessage())
+                    .number(0)
+                    .finish();
         } catch (Throwable failure) {
             return new Wire.Writer()
                     .number(StorewatchException.codeOf(failure).number())

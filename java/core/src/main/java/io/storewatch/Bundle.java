@@ -2,6 +2,7 @@ package io.storewatch;
 
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -14,18 +15,26 @@ public final class Bundle implements AutoCloseable {
     private final Handle handle;
     private final Installer installer;
     private final Notes notes;
+    private final BundleTracker tracker;
     private final Supplier<Status> status;
+    private final Supplier<Status> briefStatus;
     private final SSLContext sslContext;
 
-    private Bundle(Reloader reloader, BundleSettings settings, Installer installer, TlsOptions options, Notes notes) {
+    private Bundle(
+            Reloader reloader, BundleSettings settings, Installer installer, BundleTracker tracker, Notes notes) {
         this.name = settings.name;
         this.installer = installer;
         this.notes = notes;
         this.handle = reloader.handle().child();
-        this.status = handle.query(id -> Bridge.status(id, notes));
+        this.tracker = tracker;
+        this.status = handle.query(id -> Bridge.status(id, notes, Integer.MAX_VALUE));
+        this.briefStatus = handle.query(id -> Bridge.status(id, notes, BundleBeans.MOST_PEERS_SHOWN));
+        handle.onRelease(tracker.connections::stop);
         handle.open(group -> Bridge.openBundle(reloader.handle().id(), settings, group));
         installer.activity().reportTo(handle.id());
-        this.sslContext = new DelegatingContext(installer, options);
+        tracker.connections.start(handle.id());
+        this.sslContext =
+                new DelegatingContext(() -> installer.current().sslContext(), installer, DelegatingContext.Hooks.NONE);
     }
 
     /** Returns the name that it was registered under. */
@@ -48,6 +57,7 @@ public final class Bundle implements AutoCloseable {
 
     /** Returns how the bundle stands now, or how it stood when it was closed. */
     public Status status() {
+        tracker.catchUp();
         return status.get();
     }
 
@@ -106,6 +116,11 @@ public final class Bundle implements AutoCloseable {
         handle.close();
     }
 
+    private Status briefStatus() {
+        tracker.catchUp();
+        return briefStatus.get();
+    }
+
     /** The stores, callbacks and TLS options of a bundle. Null leaves a store or an option unset. */
     public static final class Builder {
         private final Reloader reloader;
@@ -124,7 +139,9 @@ public final class Bundle implements AutoCloseable {
         private boolean strict;
         private boolean strictRevocation;
         private boolean requiresVerifiedChain;
+        private boolean disconnect;
         private Path lastGoodDir;
+        private Duration handover;
         private String protocol;
         private String provider;
         private String keyManagerAlgorithm;
@@ -202,6 +219,25 @@ public final class Bundle implements AutoCloseable {
          */
         public Builder lastGoodDir(Path lastGoodDir) {
             this.lastGoodDir = lastGoodDir;
+            return this;
+        }
+
+        /**
+         * Spreads a change of authority over this time, so that both stores can be replaced on every node at once. An
+         * added authority is trusted at once, a key from another authority is served after half the time, and a removed
+         * authority goes after all of it. Zero, the default, turns that off, and the limit is 365 days.
+         */
+        public Builder handover(Duration handover) {
+            this.handover = handover;
+            return this;
+        }
+
+        /**
+         * On closes each connection whose peer would no longer be admitted: a revoked one at once, and an expired or
+         * untrusted one within ten seconds. Off, the default, only counts them in the status.
+         */
+        public Builder disconnect(boolean disconnect) {
+            this.disconnect = disconnect;
             return this;
         }
 
@@ -283,6 +319,10 @@ public final class Bundle implements AutoCloseable {
          * @throws StorewatchException if a store cannot be loaded or a callback throws; nothing is left behind
          */
         public Bundle register() {
+            if (handover != null && handover.isNegative()) {
+                throw new StorewatchException(
+                        ErrorCode.INVALID_ARGUMENT, "the handover is negative. Give a time, or zero to turn it off.");
+            }
             TlsOptions options = new TlsOptions(
                     protocol, provider, keyManagerAlgorithm, trustManagerAlgorithm, defaultTrust, secureRandom);
             BundleSettings settings = new BundleSettings();
@@ -292,6 +332,8 @@ public final class Bundle implements AutoCloseable {
             settings.strict = strict;
             settings.strictRevocation = strictRevocation;
             settings.lastGoodDir = lastGoodDir;
+            settings.handover = handover;
+            settings.disconnect = disconnect;
             settings.plays = plays;
             settings.requiredNames = requiredNames;
             settings.requiredUsages = requiredUsages;
@@ -304,15 +346,19 @@ public final class Bundle implements AutoCloseable {
                     sources(StoreKind.TRUST_STORE, followed == null ? trustStore : followed, options, notes);
             settings.revocationList = sources(StoreKind.REVOCATION_LIST, revocationList, options, notes);
 
-            Installer installer = new Installer(settings, options, followed != null);
+            BundleTracker tracker = new BundleTracker(reloader.housekeeper(), disconnect);
+            Installer installer = new Installer(settings, options, tracker, followed != null);
             settings.prepare = installer::prepare;
             settings.commit = installer::commit;
             checks.forEach(check -> settings.checks.add(installer.byId(check)));
             callbacks.forEach(callback -> settings.callbacks.add(installer.byId(callback)));
 
-            Bundle bundle = new Bundle(reloader, settings, installer, options, notes);
+            Bundle bundle = new Bundle(reloader, settings, installer, tracker, notes);
+            if (disconnect) {
+                bundle.onReload(generation -> tracker.connections.checkNow());
+            }
             reloader.showNotes(name, bundle.notes, bundle.handle);
-            Beans.BundleBean bean = new Beans.BundleBean(bundle::status, bundle::reload, bundle::forceReload);
+            Object bean = BundleBeans.of(bundle::briefStatus, bundle::status, bundle::reload, bundle::forceReload);
             Jmx.register(bundle.handle, reloader.objectName("Bundle"), name, bean);
             return bundle;
         }

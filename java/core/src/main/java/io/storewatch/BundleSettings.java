@@ -1,6 +1,7 @@
 package io.storewatch;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -11,7 +12,9 @@ final class BundleSettings {
     boolean lenientStart;
     boolean strict;
     boolean strictRevocation;
+    boolean disconnect;
     Path lastGoodDir;
+    Duration handover;
     List<Usage> plays;
     List<String> requiredNames;
     List<Usage> requiredUsages;

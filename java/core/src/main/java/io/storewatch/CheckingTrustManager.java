@@ -26,9 +26,9 @@ final class CheckingTrustManager implements X509TrustManager {
     interface Check {
         /**
          * The chain is as the peer sent it, and {@code verifier} has accepted it. {@code staples} gives the OCSP
-         * responses that a server sent along, in the order of the chain.
+         * responses that a server sent along, in the order of the chain. The engine may be null.
          */
-        void check(X509Certificate[] sent, X509TrustManager verifier, Supplier<List<byte[]>> staples)
+        void check(X509Certificate[] sent, X509TrustManager verifier, Supplier<List<byte[]>> staples, SSLEngine engine)
                 throws CertificateException;
     }
 
@@ -48,13 +48,13 @@ final class CheckingTrustManager implements X509TrustManager {
     @Override
     public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
         usual.checkClientTrusted(chain, authType);
-        check.check(chain, usual, List::of);
+        check.check(chain, usual, List::of, null);
     }
 
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
         usual.checkServerTrusted(chain, authType);
-        check.check(chain, usual, List::of);
+        check.check(chain, usual, List::of, null);
     }
 
     @Override
@@ -74,27 +74,27 @@ final class CheckingTrustManager implements X509TrustManager {
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType) throws CertificateException {
             usual.checkClientTrusted(chain, authType);
-            check.check(chain, usual, List::of);
+            check.check(chain, usual, List::of, null);
         }
 
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType, Socket socket)
                 throws CertificateException {
             usual.checkClientTrusted(chain, authType, socket);
-            check.check(chain, usual, List::of);
+            check.check(chain, usual, List::of, null);
         }
 
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
                 throws CertificateException {
             usual.checkClientTrusted(chain, authType, engine);
-            check.check(chain, usual, List::of);
+            check.check(chain, usual, List::of, engine);
         }
 
         @Override
         public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
             usual.checkServerTrusted(chain, authType);
-            check.check(chain, usual, List::of);
+            check.check(chain, usual, List::of, null);
         }
 
         @Override
@@ -104,14 +104,15 @@ final class CheckingTrustManager implements X509TrustManager {
             check.check(
                     chain,
                     usual,
-                    () -> staples(socket instanceof SSLSocket ? ((SSLSocket) socket).getHandshakeSession() : null));
+                    () -> staples(socket instanceof SSLSocket ? ((SSLSocket) socket).getHandshakeSession() : null),
+                    null);
         }
 
         @Override
         public void checkServerTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
                 throws CertificateException {
             usual.checkServerTrusted(chain, authType, engine);
-            check.check(chain, usual, () -> staples(engine == null ? null : engine.getHandshakeSession()));
+            check.check(chain, usual, () -> staples(engine == null ? null : engine.getHandshakeSession()), engine);
         }
 
         @Override

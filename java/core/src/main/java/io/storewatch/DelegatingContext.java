@@ -20,31 +20,56 @@ import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
 
 /**
- * A context that hands every request to the context of the current generation.
+ * A context that hands every request to another, such as that of the current generation.
  *
  * <p>Swapping the managers inside one context would not do: a peer whose authority was removed could still resume.
  */
-final class DelegatingContext extends SSLContext {
-    DelegatingContext(Installer installer, TlsOptions options) {
+class DelegatingContext extends SSLContext {
+    /** {@code swapLock} is held by whoever copies the session settings from one context to the next. */
+    DelegatingContext(Supplier<SSLContext> current, Object swapLock, Hooks hooks) {
         super(
-                new Spi(installer, options),
-                installer.current().sslContext().getProvider(),
-                installer.current().sslContext().getProtocol());
+                new Spi(current, swapLock, hooks),
+                current.get().getProvider(),
+                current.get().getProtocol());
+    }
+
+    /** Returns one that carries the session settings over by itself. */
+    static SSLContext following(Supplier<SSLContext> current) {
+        SessionSettings settings = new SessionSettings(current);
+        return new DelegatingContext(settings, settings, Hooks.NONE);
+    }
+
+    /** Sees each new engine and socket, and gives what the host gets. */
+    interface Hooks {
+        Hooks NONE = new Hooks() {};
+
+        default SSLEngine engine(SSLEngine engine) {
+            return engine;
+        }
+
+        /** {@code plain} is the socket that it is layered on, or null. */
+        default Socket socket(Socket socket, Socket plain) {
+            return socket;
+        }
     }
 
     private static final class Spi extends SSLContextSpi {
-        private final Installer installer;
+        private final Supplier<SSLContext> current;
+        private final Object swapLock;
+        private final Hooks hooks;
         private final SSLSocketFactory sockets;
         private final SSLServerSocketFactory serverSockets;
 
-        Spi(Installer installer, TlsOptions options) {
-            this.installer = installer;
-            this.sockets = new Sockets(this::current);
-            this.serverSockets = new DelegatingServerSockets(this::current, options);
+        Spi(Supplier<SSLContext> current, Object swapLock, Hooks hooks) {
+            this.current = current;
+            this.swapLock = swapLock;
+            this.hooks = hooks;
+            this.sockets = new Sockets(current, hooks);
+            this.serverSockets = new DelegatingServerSockets(current, sockets);
         }
 
         private SSLContext current() {
-            return installer.current().sslContext();
+            return current.get();
         }
 
         @Override
@@ -65,22 +90,27 @@ final class DelegatingContext extends SSLContext {
 
         @Override
         protected SSLEngine engineCreateSSLEngine() {
-            return current().createSSLEngine();
+            return hooks.engine(current().createSSLEngine());
         }
 
         @Override
         protected SSLEngine engineCreateSSLEngine(String host, int port) {
-            return current().createSSLEngine(host, port);
+            return hooks.engine(current().createSSLEngine(host, port));
         }
 
         @Override
         protected SSLSessionContext engineGetServerSessionContext() {
-            return new Sessions(installer, () -> current().getServerSessionContext());
+            return sessions(() -> current().getServerSessionContext());
         }
 
         @Override
         protected SSLSessionContext engineGetClientSessionContext() {
-            return new Sessions(installer, () -> current().getClientSessionContext());
+            return sessions(() -> current().getClientSessionContext());
+        }
+
+        /** A provider need not have any. */
+        private SSLSessionContext sessions(Supplier<SSLSessionContext> sessions) {
+            return sessions.get() == null ? null : new Sessions(swapLock, sessions);
         }
 
         @Override
@@ -96,9 +126,11 @@ final class DelegatingContext extends SSLContext {
 
     private static final class Sockets extends SSLSocketFactory {
         private final Supplier<SSLContext> current;
+        private final Hooks hooks;
 
-        Sockets(Supplier<SSLContext> current) {
+        Sockets(Supplier<SSLContext> current, Hooks hooks) {
             this.current = current;
+            this.hooks = hooks;
         }
 
         private SSLSocketFactory factory() {
@@ -117,46 +149,46 @@ final class DelegatingContext extends SSLContext {
 
         @Override
         public Socket createSocket() throws IOException {
-            return factory().createSocket();
+            return hooks.socket(factory().createSocket(), null);
         }
 
         @Override
         public Socket createSocket(Socket plain, String host, int port, boolean autoClose) throws IOException {
-            return factory().createSocket(plain, host, port, autoClose);
+            return hooks.socket(factory().createSocket(plain, host, port, autoClose), plain);
         }
 
         @Override
         public Socket createSocket(Socket plain, InputStream consumed, boolean autoClose) throws IOException {
-            return factory().createSocket(plain, consumed, autoClose);
+            return hooks.socket(factory().createSocket(plain, consumed, autoClose), plain);
         }
 
         @Override
         public Socket createSocket(String host, int port) throws IOException {
-            return factory().createSocket(host, port);
+            return hooks.socket(factory().createSocket(host, port), null);
         }
 
         @Override
         public Socket createSocket(String host, int port, InetAddress local, int localPort) throws IOException {
-            return factory().createSocket(host, port, local, localPort);
+            return hooks.socket(factory().createSocket(host, port, local, localPort), null);
         }
 
         @Override
         public Socket createSocket(InetAddress host, int port) throws IOException {
-            return factory().createSocket(host, port);
+            return hooks.socket(factory().createSocket(host, port), null);
         }
 
         @Override
         public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) throws IOException {
-            return factory().createSocket(host, port, local, localPort);
+            return hooks.socket(factory().createSocket(host, port, local, localPort), null);
         }
     }
 
-    /** The setters hold the lock of the swap, which copies the settings to the next generation. */
+    /** The setters hold the lock of the swap, which copies the settings to the next context. */
     private static final class Sessions implements SSLSessionContext {
-        private final Installer swapLock;
+        private final Object swapLock;
         private final Supplier<SSLSessionContext> current;
 
-        Sessions(Installer swapLock, Supplier<SSLSessionContext> current) {
+        Sessions(Object swapLock, Supplier<SSLSessionContext> current) {
             this.swapLock = swapLock;
             this.current = current;
         }

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketException;
 import java.security.GeneralSecurityException;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManager;
@@ -22,11 +23,11 @@ final class DelegatingServerSockets extends SSLServerSocketFactory {
     private static final int DEFAULT_BACKLOG = 50;
 
     private final Supplier<SSLContext> current;
-    private final TlsOptions options;
+    private final SSLSocketFactory sockets;
 
-    DelegatingServerSockets(Supplier<SSLContext> current, TlsOptions options) {
+    DelegatingServerSockets(Supplier<SSLContext> current, SSLSocketFactory sockets) {
         this.current = current;
-        this.options = options;
+        this.sockets = sockets;
     }
 
     @Override
@@ -43,9 +44,11 @@ final class DelegatingServerSockets extends SSLServerSocketFactory {
     public ServerSocket createServerSocket() throws IOException {
         try {
             // A context without keys, so that the socket does not hold on to those of today.
-            SSLContext blank = options.context(new KeyManager[0], new TrustManager[0]);
+            SSLContext model = current.get();
+            SSLContext blank = SSLContext.getInstance(model.getProtocol(), model.getProvider());
+            blank.init(new KeyManager[0], new TrustManager[0], null);
             return new Listener(
-                    current, (SSLServerSocket) blank.getServerSocketFactory().createServerSocket());
+                    sockets, (SSLServerSocket) blank.getServerSocketFactory().createServerSocket());
         } catch (GeneralSecurityException e) {
             throw new SSLException(e);
         }
@@ -75,20 +78,24 @@ final class DelegatingServerSockets extends SSLServerSocketFactory {
 
     /** Accepts plain sockets and layers the current generation over each. Public for hosts that use reflection. */
     public static final class Listener extends SSLServerSocket {
-        private final Supplier<SSLContext> current;
+        private final SSLSocketFactory sockets;
         /** Never bound: it checks and holds the TLS settings exactly as the provider would. */
         private final SSLServerSocket settings;
 
-        private Listener(Supplier<SSLContext> current, SSLServerSocket settings) throws IOException {
-            this.current = current;
+        private Listener(SSLSocketFactory sockets, SSLServerSocket settings) throws IOException {
+            this.sockets = sockets;
             this.settings = settings;
         }
 
         @Override
         public Socket accept() throws IOException {
-            Socket plain = super.accept();
+            if (isClosed() || !isBound()) {
+                throw new SocketException(isClosed() ? "Socket is closed" : "Socket is not bound yet");
+            }
+            Socket plain = new AcceptedSocket();
+            implAccept(plain);
             try {
-                SSLSocket socket = layer(current.get().getSocketFactory(), plain);
+                SSLSocket socket = layer(sockets, plain);
                 socket.setUseClientMode(settings.getUseClientMode());
                 socket.setEnableSessionCreation(settings.getEnableSessionCreation());
                 socket.setSSLParameters(settings.getSSLParameters());

@@ -62,7 +62,9 @@ public enum ErrorCode {
     /** The renewal would break peers that work with the certificate in service. */
     UNSAFE_RENEWAL(309),
     /** The key store lacks a name, a usage, a lifetime or a verified chain that is required. */
-    UNMET_REQUIREMENT(310);
+    UNMET_REQUIREMENT(310),
+    /** The change is good, but waits until other nodes are ready for it. It is not counted as a failure. */
+    HELD(311);
 
     private final int number;
 

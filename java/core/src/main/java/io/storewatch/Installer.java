@@ -1,13 +1,16 @@
 package io.storewatch;
 
 import io.storewatch.internal.LogText;
+import io.storewatch.internal.Tracker;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLSessionContext;
+import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509ExtendedKeyManager;
 
 /**
@@ -17,6 +20,7 @@ import javax.net.ssl.X509ExtendedKeyManager;
 final class Installer {
     private final String label;
     private final TlsOptions options;
+    private final Tracker tracker;
     private final JvmReader keyReader;
     private final JvmReader trustReader;
     private final Activity activity = new Activity();
@@ -26,9 +30,10 @@ final class Installer {
     private volatile List<String> preparedWarnings;
     private volatile Generation current;
 
-    Installer(BundleSettings settings, TlsOptions options, boolean followsDefaultTrust) {
+    Installer(BundleSettings settings, TlsOptions options, Tracker tracker, boolean followsDefaultTrust) {
         this.label = "bundle \"" + LogText.escape(settings.name) + "\"";
         this.options = options;
+        this.tracker = tracker;
         this.keyReader = firstReader(settings.keyStore);
         this.trustReader = firstReader(settings.trustStore);
         this.probe = new KeyProbe(options);
@@ -68,7 +73,7 @@ final class Installer {
     synchronized void commit(long id) {
         Generation next = find(id);
         if (current != null) {
-            copySessionSettings(current.sslContext(), next.sslContext());
+            SessionSettings.copy(current.sslContext(), next.sslContext());
         }
         for (String warning : preparedWarnings) {
             Log.LOG.warn("{}: {}", label, warning);
@@ -95,8 +100,24 @@ final class Installer {
         }
         Material trusted = material(candidate.trust, trustReader, base == null ? null : base.trust.material);
         Trust trust = trustFactory.next(base == null ? null : base.trust, trusted, candidate);
-        SSLContext context = options.context(keyManagers, trust.managers);
+        SSLContext first = options.context(keyManagers, trust.managers);
+        SSLContext context =
+                tracker.context(maker(first, options, keyManagers, trust.managers), Tracker.Ending.ANY_HOST);
         return new Generation(candidate, keys, keyManagers, trust, context);
+    }
+
+    /** Gives the context that has been made already, and then others like it. */
+    private static Supplier<SSLContext> maker(
+            SSLContext first, TlsOptions options, KeyManager[] keys, TrustManager[] trust) {
+        AtomicReference<SSLContext> unused = new AtomicReference<>(first);
+        return () -> {
+            try {
+                SSLContext made = unused.getAndSet(null);
+                return made == null ? options.context(keys, trust) : made;
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException(e);
+            }
+        };
     }
 
     private KeyManager[] keyManagers(Material keys, Map<String, List<String>> serverNames)
@@ -127,21 +148,5 @@ final class Installer {
         return content.form == Candidate.Form.READ_BY_JVM
                 ? reader.reading(content.token)
                 : Material.of(content.entries, content.fromJks);
-    }
-
-    private static void copySessionSettings(SSLContext from, SSLContext to) {
-        try {
-            copy(from.getServerSessionContext(), to.getServerSessionContext());
-            copy(from.getClientSessionContext(), to.getClientSessionContext());
-        } catch (UnsupportedOperationException e) {
-            Log.LOG.debug("The TLS provider has no session settings to keep.", e);
-        }
-    }
-
-    private static void copy(SSLSessionContext from, SSLSessionContext to) {
-        if (from != null && to != null) {
-            to.setSessionCacheSize(from.getSessionCacheSize());
-            to.setSessionTimeout(from.getSessionTimeout());
-        }
     }
 }

@@ -21,6 +21,7 @@ public final class Notes {
     private volatile List<String> listeners = List.of();
     private volatile Map<StoreKind, String> notFollowed = Map.of();
     private volatile Map<StoreKind, String> unreadableByHost = Map.of();
+    private volatile String peersNotTracked;
 
     Notes(String bundle, boolean followsDefaultTrust) {
         this.followsDefaultTrust = followsDefaultTrust;
@@ -48,6 +49,19 @@ public final class Notes {
      */
     public synchronized void setUnreadableByHost(StoreKind store, String reason) {
         unreadableByHost = with(unreadableByHost, store, reason, "can be read only with storewatch");
+    }
+
+    /**
+     * Says that some connections with these stores do not pass through the bundle, so that its peers are incomplete.
+     *
+     * @param reason sentences that give the cause; null withdraws the note
+     */
+    public void setPeersNotTracked(String reason) {
+        peersNotTracked = reason == null ? null : LogText.escape(reason);
+    }
+
+    String peersNotTracked() {
+        return peersNotTracked;
     }
 
     List<String> listeners() {

@@ -35,12 +35,14 @@ public final class Reloader implements AutoCloseable {
     private final Supplier<Boolean> eventsWorking = handle.query(Bridge::eventsWorking);
     private final Supplier<Long> lastCheckAgeMs = handle.query(Bridge::lastCheckAgeMs);
     private final Map<String, Notes> notesByBundle = new ConcurrentHashMap<>();
+    private final Housekeeper housekeeper = new Housekeeper();
     private final String name;
     private final Thread thread;
 
     private Reloader(Builder options) {
         handle.open(group -> Bridge.openReloader(options.refreshWindow, options.timeout, options.fileEvents, group));
         try {
+            handle.onRelease(housekeeper::stop);
             Meters.register();
             name = Jmx.register(handle, "type=Reloader", options.name, new Beans.ReloaderBean(this));
             thread = new Upcalls.OwnThread(this::drive, "storewatch-" + name);
@@ -134,6 +136,10 @@ public final class Reloader implements AutoCloseable {
 
     Handle handle() {
         return handle;
+    }
+
+    Housekeeper housekeeper() {
+        return housekeeper;
     }
 
     boolean eventsWorking() {

@@ -1,6 +1,7 @@
 package io.storewatch;
 
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -8,12 +9,14 @@ import java.util.Optional;
 /** How a bundle or a watched file stood at one moment. */
 public final class Status {
     private final Document document;
+    private final Peers peers;
     private final List<String> listeners;
     private final Map<StoreKind, String> notFollowed;
     private final Map<StoreKind, String> unreadableByHost;
 
     Status(Document document, Notes notes) {
         this.document = document;
+        this.peers = new Peers(document.peers, notes.peersNotTracked());
         this.listeners = notes.listeners();
         this.notFollowed = notes.notFollowed();
         this.unreadableByHost = notes.unreadableByHost();
@@ -72,6 +75,26 @@ public final class Status {
         return Optional.ofNullable(document.lastGoodError);
     }
 
+    /** Returns the certificates that it serves and trusts. A watched file has none. */
+    public Inventory served() {
+        return document.served;
+    }
+
+    /** Returns what its files hold, if that differs. A store that cannot be read gives no certificates. */
+    public Optional<Inventory> onDisk() {
+        return Optional.ofNullable(document.onDisk);
+    }
+
+    /** Returns the step that a handover waits for. Meanwhile the bundle is not in sync, and has no error. */
+    public Optional<Handover> handover() {
+        return Optional.ofNullable(document.handover);
+    }
+
+    /** Returns who is connected through the bundle, and who has been. */
+    public Peers peers() {
+        return peers;
+    }
+
     /** Returns, in alphabetical order, the listeners that the host has named with {@link Notes#setListeners}. */
     public List<String> listeners() {
         return listeners;
@@ -93,8 +116,9 @@ public final class Status {
                 + lastError().map(error -> ": " + error.getMessage()).orElse("");
     }
 
-    Optional<Leaf> leaf() {
-        return Optional.ofNullable(document.leaf);
+    /** The served leaf that expires first. */
+    Optional<CertificateInfo> leaf() {
+        return served().leaves().stream().min(Comparator.comparing(CertificateInfo::expiry));
     }
 
     /** What the library says. Null stands for none. */
@@ -109,21 +133,9 @@ public final class Status {
         Instant authorityExpiry;
         Instant nextListUpdate;
         StorewatchException lastGoodError;
-        Leaf leaf;
-    }
-
-    /** The served leaf that expires first. */
-    static final class Leaf {
-        final String subject;
-        final String serial;
-        final String fingerprint;
-        final Instant expiry;
-
-        Leaf(String subject, String serial, String fingerprint, Instant expiry) {
-            this.subject = subject;
-            this.serial = serial;
-            this.fingerprint = fingerprint;
-            this.expiry = expiry;
-        }
+        Inventory served;
+        Inventory onDisk;
+        Handover handover;
+        Peers.Document peers;
     }
 }

@@ -96,16 +96,17 @@ final class Trust {
             }
             RevocationCheck check =
                     new RevocationCheck(lists, candidate.edition, hasListStore, () -> issuers(inService));
-            TrustManager[] managers = CheckingTrustManager.around(usual, (sent, verifier, staples) -> {
+            TrustManager[] managers = CheckingTrustManager.around(usual, (sent, verifier, staples, engine) -> {
                 check.check(sent, verifier, staples);
-                activity.recordPeer(sent);
+                activity.recordPeer(sent, engine);
             });
             return new Trust(material, managers, isDefault, lists, candidate.edition);
         }
 
         private TrustManager[] reporting(TrustManager[] usual) {
             return Arrays.stream(usual).allMatch(Activity::mayWrap)
-                    ? CheckingTrustManager.around(usual, (sent, verifier, staples) -> activity.recordPeer(sent))
+                    ? CheckingTrustManager.around(
+                            usual, (sent, verifier, staples, engine) -> activity.recordPeer(sent, engine))
                     : usual;
         }
 

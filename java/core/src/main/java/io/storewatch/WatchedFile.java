@@ -17,7 +17,7 @@ public final class WatchedFile implements AutoCloseable {
         this.name = name;
         this.handle = handle;
         Notes none = new Notes(name, false);
-        this.status = handle.query(id -> Bridge.status(id, none));
+        this.status = handle.query(id -> Bridge.status(id, none, 0));
         this.content = handle.query(Bridge::content);
     }
 

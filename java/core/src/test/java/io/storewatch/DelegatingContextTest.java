@@ -85,11 +85,12 @@ class DelegatingContextTest extends WithReloader {
     @Test
     void anAcceptedSocketHasTheSettingsThatTheJvmWouldGiveIt() throws Exception {
         Bundle bundle = serving(authority.issue());
+        SSLContext stock = Tls.context(authority.issue(), authority);
 
         assertThat(settingsOfAnAcceptedSocket(bundle.sslContext(), false))
-                .isEqualTo(settingsOfAnAcceptedSocket(bundle.current().sslContext(), false));
+                .isEqualTo(settingsOfAnAcceptedSocket(stock, false));
         assertThat(settingsOfAnAcceptedSocket(bundle.sslContext(), true))
-                .isEqualTo(settingsOfAnAcceptedSocket(bundle.current().sslContext(), true))
+                .isEqualTo(settingsOfAnAcceptedSocket(stock, true))
                 .contains("need=true", "[TLSv1.2]", "[mqtt]");
     }
 

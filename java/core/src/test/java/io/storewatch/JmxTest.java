@@ -180,7 +180,7 @@ class JmxTest extends WithReloader {
             assertThat(server.getAttribute(bean, "Generation")).isEqualTo(1L);
             for (MBeanAttributeInfo attribute : server.getMBeanInfo(bean).getAttributes()) {
                 Object value = server.getAttribute(bean, attribute.getName());
-                assertThat(value == null || value.getClass().getName().startsWith("java."))
+                assertThat(value == null || value.getClass().getClassLoader() == null)
                         .isTrue();
             }
         }

@@ -1,0 +1,151 @@
+package io.storewatch;
+
+import io.storewatch.internal.Tracker;
+import java.io.Closeable;
+import java.net.Socket;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.SSLSocket;
+
+/** Makes the contexts and engines whose connections one bundle tracks. */
+final class BundleTracker implements Tracker {
+    final Connections connections;
+    private final PolledEngines polled;
+
+    BundleTracker(Housekeeper housekeeper, boolean disconnects) {
+        this.connections = new Connections(housekeeper, disconnects);
+        this.polled = new PolledEngines(connections, housekeeper);
+    }
+
+    /** Tells the library of all that has happened since the last routine check. */
+    void catchUp() {
+        if (!Upcalls.isInsideHandler()) {
+            polled.poll();
+        }
+        connections.sweep();
+    }
+
+    @Override
+    public SSLContext context(Supplier<SSLContext> maker, Ending ending) {
+        return new SourceContext(new SessionSettings(new Renewing(maker, ending)), this);
+    }
+
+    @Override
+    public SSLContext following(Supplier<SSLContext> current) {
+        return DelegatingContext.following(current);
+    }
+
+    @Override
+    public SSLEngine engine(SSLEngine engine, Ending ending) {
+        return new Tracking(ending).engine(engine);
+    }
+
+    @Override
+    public Closeable open(SSLSession session, Usage plays, Runnable cutOff) throws SSLException {
+        Opened opened = new Opened(connections, cutOff);
+        opened.connection.established(session);
+        return opened;
+    }
+
+    /** Tracks what one context makes. */
+    private final class Tracking implements DelegatingContext.Hooks {
+        private final SessionExpiry expiry = new SessionExpiry();
+        private final Ending ending;
+
+        Tracking(Ending ending) {
+            this.ending = ending;
+        }
+
+        @Override
+        public SSLEngine engine(SSLEngine engine) {
+            if (ending == Ending.ANY_HOST && PolledEngines.mustStayUnwrapped(engine)) {
+                polled.add(engine, expiry);
+                return engine;
+            }
+            return new TrackedEngine(engine, connections, expiry, ending != Ending.CLOSED);
+        }
+
+        @Override
+        public Socket socket(Socket socket, Socket plain) {
+            if (socket instanceof SSLSocket) {
+                TrackedSocket.track((SSLSocket) socket, plain, connections, expiry);
+            }
+            return socket;
+        }
+    }
+
+    /** A session ticket cannot be withdrawn. So when a peer expires, a new context takes over, which knows no ticket. */
+    private final class Renewing implements Supplier<SSLContext> {
+        private final Supplier<SSLContext> maker;
+        private final Ending ending;
+        private volatile SSLContext context;
+        /** Written after the context, and read before it. */
+        private volatile SessionExpiry expiry;
+
+        Renewing(Supplier<SSLContext> maker, Ending ending) {
+            this.maker = maker;
+            this.ending = ending;
+            renew();
+        }
+
+        @Override
+        public SSLContext get() {
+            if (expiry.hasPassed()) {
+                renewIfDue();
+            }
+            return context;
+        }
+
+        private synchronized void renewIfDue() {
+            try {
+                if (expiry.hasPassed()) {
+                    renew();
+                }
+            } catch (RuntimeException e) {
+                Log.LOG.debug("No new context can be made, so resuming an expired peer's session fails instead.", e);
+            }
+        }
+
+        private void renew() {
+            SSLContext made = maker.get();
+            Tracking tracking = new Tracking(ending);
+            context = new DelegatingContext(() -> made, tracking, tracking);
+            expiry = tracking.expiry;
+        }
+    }
+
+    private static final class SourceContext extends DelegatingContext implements Source {
+        private final Tracker tracker;
+
+        SourceContext(SessionSettings current, Tracker tracker) {
+            super(current, current, Hooks.NONE);
+            this.tracker = tracker;
+        }
+
+        @Override
+        public Tracker tracker() {
+            return tracker;
+        }
+    }
+
+    private static final class Opened implements Closeable {
+        private static final Connection.Kind<Opened> KIND =
+                new Connection.Kind<>(opened -> false, opened -> opened.cutOff.run(), true);
+
+        private final Runnable cutOff;
+        private final Connection<Opened> connection;
+
+        Opened(Connections connections, Runnable cutOff) {
+            this.cutOff = cutOff;
+            this.connection = new Connection<>(connections, new SessionExpiry(), this, KIND);
+        }
+
+        @Override
+        public void close() {
+            connection.release();
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package io.storewatch;
+
+import java.security.cert.CertificateEncodingException;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLHandshakeException;
+
+/**
+ * The open connections of one bundle. It tells the library of each, and closes those that the library no longer admits.
+ * A fault in that never fails a connection.
+ */
+final class Connections {
+    private static final long CHECK_EVERY_MS = 1000;
+    /** Each check goes through all connections, so those that are due close together are closed together. */
+    private static final long SHORTEST_GAP_MS = 100;
+
+    private final Housekeeper housekeeper;
+    private final boolean disconnects;
+    private final Map<Long, Member> open = new ConcurrentHashMap<>();
+    private final AtomicLong lastId = new AtomicLong();
+    private final AtomicBoolean isCheckPlanned = new AtomicBoolean();
+    /** Those made by a callback inside {@code register}, before the bundle had a number. Null from then on. */
+    private List<Runnable> early = new ArrayList<>();
+
+    /** Only the housekeeper's thread uses it. */
+    private boolean isExtraCheckPlanned;
+
+    private volatile long bundle;
+    private volatile boolean stopped;
+
+    Connections(Housekeeper housekeeper, boolean disconnects) {
+        this.housekeeper = housekeeper;
+        this.disconnects = disconnects;
+    }
+
+    /** An engine or socket that has finished its handshake. */
+    interface Member {
+        /** Must not block. */
+        boolean isClosed();
+
+        boolean closingMayBlock();
+
+        void close();
+    }
+
+    void start(long bundle) {
+        List<Runnable> waiting;
+        synchronized (this) {
+            this.bundle = bundle;
+            waiting = early;
+            early = null;
+        }
+        waiting.forEach(Runnable::run);
+    }
+
+    /** Leaves the connections as they are. */
+    void stop() {
+        stopped = true;
+        open.clear();
+    }
+
+    /**
+     * Records a connection, and returns the number to release it by.
+     *
+     * @throws SSLException if it is cut off at once, since its handshake ran on a generation that has been replaced
+     */
+    long open(Member member, X509Certificate[] chain) throws SSLException {
+        long id = lastId.incrementAndGet();
+        if (stopped) {
+            return id;
+        }
+        open.put(id, member);
+        boolean isPostponed = bundle == 0 && postpone(() -> record(id, chain, false));
+        String refusal = isPostponed ? null : record(id, chain, disconnects);
+        if (refusal != null) {
+            throw new SSLHandshakeException(refusal);
+        }
+        return id;
+    }
+
+    void release(long id) {
+        if (open.remove(id) != null) {
+            tellOfRelease(id);
+        }
+    }
+
+    /** Finds the connections that were closed or abandoned without a word to us. */
+    void sweep() {
+        open.forEach((id, member) -> {
+            if (member.isClosed()) {
+                release(id);
+            }
+        });
+    }
+
+    void checkNow() {
+        if (!open.isEmpty()) {
+            housekeeper.schedule(this::check, 0);
+        }
+    }
+
+    private synchronized boolean postpone(Runnable record) {
+        return early != null && early.add(record);
+    }
+
+    private String record(long id, X509Certificate[] chain, boolean mayRefuse) {
+        try {
+            String refusal = Bridge.openConnection(bundle, id, mayRefuse, Activity.encoded(chain));
+            if (refusal != null) {
+                open.remove(id);
+            } else if (open.containsKey(id)) {
+                planCheck();
+            } else {
+                // It was released before the library knew of it.
+                tellOfRelease(id);
+            }
+            return refusal;
+        } catch (CertificateEncodingException | StorewatchException e) {
+            Log.LOG.debug("A connection could not be recorded.", e);
+            open.remove(id);
+            return null;
+        }
+    }
+
+    private void tellOfRelease(long id) {
+        try {
+            Bridge.releaseConnection(bundle, id);
+        } catch (StorewatchException e) {
+            Log.LOG.debug("The end of a connection could not be recorded.", e);
+        }
+    }
+
+    private void planCheck() {
+        if (!isCheckPlanned.get()
+                && isCheckPlanned.compareAndSet(false, true)
+                && !housekeeper.schedule(this::routineCheck, CHECK_EVERY_MS)) {
+            isCheckPlanned.set(false);
+        }
+    }
+
+    private void routineCheck() {
+        isCheckPlanned.set(false);
+        if (!open.isEmpty()) {
+            planCheck();
+            check();
+        }
+    }
+
+    private void check() {
+        sweep();
+        Instant next = disconnects && !stopped ? Bridge.cutOff(bundle, this::close) : null;
+        long wait = next == null
+                ? CHECK_EVERY_MS
+                : Duration.between(Instant.now(), next).toMillis() + 1;
+        if (wait < CHECK_EVERY_MS && !isExtraCheckPlanned) {
+            isExtraCheckPlanned = housekeeper.schedule(this::extraCheck, Math.max(wait, SHORTEST_GAP_MS));
+        }
+    }
+
+    private void extraCheck() {
+        isExtraCheckPlanned = false;
+        check();
+    }
+
+    private void close(long id) {
+        Member member = open.remove(id);
+        if (member == null) {
+            return;
+        }
+        if (member.closingMayBlock()) {
+            housekeeper.runAside(member::close);
+        } else {
+            member.close();
+        }
+    }
+}
