@@ -128,3 +128,26 @@ fn field<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     *rest = after;
     rest.split_off(..u32::from_be_bytes(*length) as usize)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// storewatch wrote it during a handover of one hour. Its times have passed, so only this floor
+    /// can still see them.
+    const DURING_A_HANDOVER: &[u8] =
+        include_bytes!("../../tests/reloader/copies/format-1-handover/test-b6dadbc2d314f8a8.bak");
+
+    #[test]
+    fn a_handover_in_format_1_opens_whole() {
+        let records = decode(DURING_A_HANDOVER).unwrap();
+        let Progress { key, leaving } = progress(&records).unwrap();
+        let time = |millis| SystemTime::UNIX_EPOCH + Duration::from_millis(millis);
+        assert_eq!(key.unwrap().until, time(1_798_686_287_143));
+        let leaving = leaving
+            .iter()
+            .map(|Leaving { entry, until }| (entry.alias(), entry.certificate().subject(), *until));
+        let expected = ("ca.crt", "CN=Old CA", time(1_798_688_087_143));
+        assert_eq!(leaving.collect::<Vec<_>>(), [expected]);
+    }
+}
