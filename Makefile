@@ -18,7 +18,7 @@ include $(sort $(wildcard make/*.mk))
 
 build: require-rust+java native $(BUILDS) ## The library in target/release and the jars in java/*/target
 
-test: require-rust+java+lint+test lint $(TESTS) ## Every linter and test
+test: require-rust+java+lint+test+nginx lint $(TESTS) ## Every linter and test
 
 lint: require-rust+lint $(LINTS) ## The linters alone, but for Java's: `make lint-java`
 

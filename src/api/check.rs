@@ -12,7 +12,7 @@ use crate::material::usage::Usage;
 use crate::runtime::snapshot::Snapshot;
 use crate::sys::disk;
 use crate::sys::pipes::Pipes;
-use crate::{ErrorCode, Result, guard};
+use crate::{Result, guard};
 
 /// Reads and checks stores once, as a reload would, without watching them. [`Check`] can ask more.
 ///
@@ -50,17 +50,9 @@ pub fn check(
 #[must_use]
 pub struct Check {
     stores: BTreeMap<StoreKind, Store>,
-    keys: Keys,
     replaced: Option<Store>,
     rules: Rules,
     allows_pipes: bool,
-}
-
-/// Whether a key store has to hold its private keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Keys {
-    Required,
-    Optional,
 }
 
 impl Check {
@@ -68,7 +60,6 @@ impl Check {
     pub fn new() -> Self {
         Self {
             stores: BTreeMap::new(),
-            keys: Keys::Required,
             replaced: None,
             rules: Rules {
                 stands_in_for_host: true,
@@ -81,16 +72,12 @@ impl Check {
     /// Private keys and their certificates.
     pub fn key_store(mut self, store: Store) -> Self {
         self.stores.insert(StoreKind::KeyStore, store);
-        self.keys = Keys::Required;
         self
     }
 
     /// In place of a key store, a certificate and its chain whose key is elsewhere.
     pub fn certificate(self, store: Store) -> Self {
-        Self {
-            keys: Keys::Optional,
-            ..self.key_store(store)
-        }
+        self.key_store(with_optional_keys(store))
     }
 
     /// Trusted certificates.
@@ -107,7 +94,7 @@ impl Check {
 
     /// Judges the key store as a renewal of this one, or of this certificate.
     pub fn replaces(mut self, store: Store) -> Self {
-        self.replaced = Some(store);
+        self.replaced = Some(with_optional_keys(store));
         self
     }
 
@@ -162,10 +149,10 @@ impl Check {
     pub fn run(&self) -> Result<Generation> {
         let mut pipes = self.allows_pipes.then(Pipes::default);
         let stores = self.stores.iter();
-        let loaded = stores.map(|(&kind, store)| load(kind, store, self.keys, pipes.as_mut()));
+        let loaded = stores.map(|(&kind, store)| load(kind, store, pipes.as_mut()));
         let loaded = loaded.collect::<Result<Vec<_>>>()?;
         let replaced = self.replaced.as_ref().map(|store| {
-            load(StoreKind::KeyStore, store, Keys::Optional, pipes.as_mut())
+            load(StoreKind::KeyStore, store, pipes.as_mut())
                 .map_err(|error| error.about("the store to replace"))
         });
         let replaced = replaced.transpose()?;
@@ -185,6 +172,30 @@ impl Check {
             Ok(candidate.with_reminders(now))
         })
     }
+
+    /// For the `storewatch` command, and no part of the API: dates only warn, as at a start.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn allow_any_dates(mut self) -> Self {
+        self.rules.occasion = Occasion::Start;
+        self
+    }
+
+    /// For the `storewatch` command, and no part of the API: gives a bundle these stores and rules.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn configure(
+        &self,
+        mut bundle: super::bundle::BundleBuilder,
+    ) -> super::bundle::BundleBuilder {
+        bundle.0.stores = self.stores.clone();
+        bundle.0.plan.rules = Rules {
+            occasion: Occasion::Start,
+            stands_in_for_host: false,
+            ..self.rules.clone()
+        };
+        bundle
+    }
 }
 
 impl Default for Check {
@@ -193,22 +204,17 @@ impl Default for Check {
     }
 }
 
-fn load(
-    kind: StoreKind,
-    Store(store): &Store,
-    keys: Keys,
-    mut pipes: Option<&mut Pipes>,
-) -> Result<Loaded> {
+fn with_optional_keys(mut store: Store) -> Store {
+    store.0.may_lack_keys = true;
+    store
+}
+
+fn load(kind: StoreKind, Store(store): &Store, mut pipes: Option<&mut Pipes>) -> Result<Loaded> {
     store.refuse_key_text(kind)?;
     let snapshot = Snapshot::take_with(kind, store, &mut |path: &Path| match &mut pipes {
         Some(pipes) => pipes.read(path),
         None => disk::read(path),
     });
-    let parsed = match snapshot.parse(store) {
-        Err(error) if keys == Keys::Optional && error.code() == ErrorCode::NoKey => {
-            snapshot.parse_without_keys(store)
-        }
-        parsed => parsed,
-    };
+    let parsed = snapshot.parse(store);
     Loaded::new(kind, store.label(kind), snapshot.digest(), parsed)
 }

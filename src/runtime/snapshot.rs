@@ -90,12 +90,12 @@ impl Snapshot {
 
     /// Parses these bytes with the core's readers.
     pub fn parse(&self, store: &StoreSource) -> Result<Contents> {
-        self.parse_sources(store, |_, _| None)
-    }
-
-    /// Parses the certificates of a key store whose keys are elsewhere.
-    pub fn parse_without_keys(&self, store: &StoreSource) -> Result<Contents> {
-        self.parse_sources(store, |_, input| Some(formats::read_without_keys(input)))
+        match self.parse_sources(store, |_, _| None) {
+            Err(error) if store.may_lack_keys && error.code() == ErrorCode::NoKey => {
+                self.parse_sources(store, |_, input| Some(formats::read_without_keys(input)))
+            }
+            parsed => parsed,
+        }
     }
 
     /// Parses them with the host's reader. Of several sources, it gets those that need it.

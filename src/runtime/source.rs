@@ -18,6 +18,8 @@ pub(crate) struct StoreSource {
     pub key_password: Option<Secret>,
     pub alias: Option<String>,
     pub host_reader: Option<HostReader>,
+    /// A key store that may hold certificates alone. It is only ever checked, never served.
+    pub may_lack_keys: bool,
     /// These have no others of their own.
     others: Vec<Self>,
 }
@@ -31,6 +33,7 @@ impl StoreSource {
             key_password: None,
             alias: None,
             host_reader: None,
+            may_lack_keys: false,
             others: Vec::new(),
         }
     }

@@ -41,9 +41,14 @@ pub fn refused(code: Option<ErrorCode>, message: &str) -> Value {
 }
 
 fn key(entry: &KeyEntry) -> Value {
-    let mut object = certificate(entry.leaf());
+    let mut object = chain(entry.leaf(), &entry.chain()[1..]);
     object["alias"] = entry.alias().into();
-    object["issuers"] = entry.chain()[1..].iter().map(certificate).collect();
+    object
+}
+
+pub fn chain(leaf: &Certificate, issuers: &[Certificate]) -> Value {
+    let mut object = certificate(leaf);
+    object["issuers"] = issuers.iter().map(certificate).collect();
     object
 }
 

@@ -1,7 +1,15 @@
-//! The `storewatch` command: checks stores before they are deployed, and watches them after.
+//! The `storewatch` command: checks stores before they are deployed, watches them after, and asks
+//! servers what they serve.
 
+mod exec;
+mod handshake;
 mod json;
+mod metrics;
 mod options;
+mod printer;
+mod probe;
+mod shell;
+mod store_flags;
 mod table;
 mod text;
 mod watch;
@@ -9,7 +17,7 @@ mod watch;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use storewatch::Error;
+use storewatch::{Check, Error};
 
 use crate::options::{CheckOptions, Command};
 
@@ -17,13 +25,12 @@ const REFUSED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    let (as_json, outcome) = match options::parse() {
-        Command::Check(options) => (options.shared.json, check(&options)),
-        Command::Watch(options) => (options.json, watch::run(&options)),
-    };
-    let (status, written) = match outcome {
-        Ok(written) => (ExitCode::SUCCESS, written),
-        Err(refusal) => (REFUSED.into(), print_refusal(&refusal, as_json)),
+    let (has_passed, written) = match options::parse() {
+        Command::Check(options) => check(&options).unwrap_or_else(|it| refuse(&it, options.json)),
+        Command::Probe(options) => {
+            probe::run(&options).unwrap_or_else(|it| refuse(&it, options.json))
+        }
+        Command::Watch(options) => watch::run(&options),
     };
     match written {
         // A reader that has seen enough, such as `head`, does not change the verdict.
@@ -31,27 +38,31 @@ fn main() -> ExitCode {
             let _ = writeln!(io::stderr(), "error: cannot write the output: {error}");
             BAD_USAGE.into()
         }
-        _ => status,
+        _ if has_passed => ExitCode::SUCCESS,
+        _ => REFUSED.into(),
     }
 }
 
-/// Gives the verdict on the stores and, when they were accepted, how printing went.
-fn check(options: &CheckOptions) -> storewatch::Result<io::Result<()>> {
-    let generation = options.check().run()?;
+/// Each command gives its verdict, and how printing went.
+fn check(options: &CheckOptions) -> storewatch::Result<(bool, io::Result<()>)> {
+    let check = options.stores.check().allow_pipes();
+    let replaced = options.stores.replaced();
+    let generation = replaced.into_iter().fold(check, Check::replaces).run()?;
     let mut out = io::BufWriter::new(io::stdout().lock());
-    let written = if options.shared.json {
+    let written = if options.json {
         json::write(&mut out, &json::accepted(&generation))
     } else {
         table::write(&mut out, &generation)
     };
-    Ok(written.and_then(|()| out.flush()))
+    Ok((true, written.and_then(|()| out.flush())))
 }
 
-fn print_refusal(error: &Error, as_json: bool) -> io::Result<()> {
-    if as_json {
+fn refuse(error: &Error, as_json: bool) -> (bool, io::Result<()>) {
+    let written = if as_json {
         let refused = json::refused(Some(error.code()), &error.to_string());
         json::write(&mut io::stdout(), &refused)
     } else {
-        writeln!(io::stderr(), "error {}: {error}", error.code())
-    }
+        table::write_refusal(error)
+    };
+    (false, written)
 }

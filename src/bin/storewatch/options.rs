@@ -7,14 +7,25 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use storewatch::{Check, Store, Usage};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use rustls::pki_types::ServerName;
+use storewatch::Store;
+
+use crate::handshake::Server;
+use crate::metrics::MetricsFile;
+use crate::store_flags::{StoreFlags, key_store, path};
 
 /// Exits on bad usage.
 pub fn parse() -> Command {
     let refusal = match Arguments::try_parse() {
+        Ok(Arguments {
+            command: Command::Watch(options),
+        }) if options.writes_to_a_store() => {
+            let message = "the metrics file is in a folder that is watched. Keep it elsewhere.";
+            Arguments::command().error(ErrorKind::ArgumentConflict, message)
+        }
         Ok(arguments) => return arguments.command,
         Err(refusal) => refusal,
     };
@@ -30,7 +41,7 @@ pub fn parse() -> Command {
 /// Checks and watches TLS key stores and trust stores, by the rules that a running broker applies.
 #[derive(Parser)]
 #[command(version, propagate_version = true)]
-#[command(after_help = "Exit status: 0 accepted, 1 refused, 2 bad usage.")]
+#[command(after_help = "Exit status: 0 accepted, 1 refused or not served, 2 bad usage.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -40,16 +51,61 @@ struct Arguments {
 pub enum Command {
     /// Say whether a broker would reload these files, and list what they hold
     Check(Box<CheckOptions>),
-    /// Follow these files, and print each reload and refusal until interrupted
-    Watch(Box<Options>),
+    /// Follow these files, print each reload and refusal, and tell a server of good changes
+    Watch(Box<WatchOptions>),
+    /// Show what running servers present, and say whether they serve a key store
+    Probe(Box<ProbeOptions>),
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("stores").required(true).multiple(true)))]
-#[command(group(ArgGroup::new("identity")), group(ArgGroup::new("trust").multiple(true)))]
-pub struct Options {
-    /// Private keys and their certificates: PEM, DER, PKCS12 or JKS, or a folder
-    #[arg(long, value_name = "PATH", value_parser = path(), groups = ["stores", "identity"])]
+pub struct CheckOptions {
+    #[command(flatten)]
+    pub stores: StoreFlags,
+    /// Print JSON, one object a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct WatchOptions {
+    #[command(flatten)]
+    pub stores: StoreFlags,
+    /// Run this shell command at the start and after each change, when every file is in service and passes `check`
+    #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
+    pub exec: Option<String>,
+    /// Kill a command that takes longer than this, and try it again
+    #[arg(long, value_name = "TIME", value_parser = timeout, default_value = "1m", requires = "exec")]
+    pub exec_timeout: Duration,
+    /// Wait for files that are missing or refused at the start, instead of exiting
+    #[arg(long)]
+    pub wait: bool,
+    /// Keep Prometheus metrics in this file, for the node exporter's textfile collector
+    #[arg(long, value_name = "NAME.prom", value_parser = path().try_map(MetricsFile::at))]
+    pub metrics_file: Option<MetricsFile>,
+    /// Print JSON, one object a line
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl WatchOptions {
+    fn writes_to_a_store(&self) -> bool {
+        let file = self
+            .metrics_file
+            .as_ref()
+            .and_then(|it| std::path::absolute(&it.path).ok());
+        let folder = file.and_then(|it| it.parent()?.canonicalize().ok());
+        let mut stores = self.stores.paths().flat_map(|it| it.canonicalize());
+        folder.is_some_and(|folder| stores.any(|it| it == folder))
+    }
+}
+
+#[derive(Args)]
+pub struct ProbeOptions {
+    /// The servers to ask, such as broker-1:9093, 10.0.0.11:443 or [::1]:8443
+    #[arg(value_name = "HOST:PORT", required = true)]
+    pub servers: Vec<Server>,
+    /// Each server must serve this key store, or this certificate and its chain
+    #[arg(long, value_name = "PATH", value_parser = path())]
     key_store: Option<PathBuf>,
     /// The private key, when the key store holds only certificates
     #[arg(long, value_name = "FILE", value_parser = path(), requires = "key_store")]
@@ -60,150 +116,60 @@ pub struct Options {
     /// A file with the password of the keys, when it is not the store's
     #[arg(long, value_name = "FILE", value_parser = path(), requires = "key_store")]
     key_password_file: Option<PathBuf>,
-    /// Use only this entry of the key store
+    /// Each server must serve this entry of the key store, and not just any
     #[arg(long, requires = "key_store")]
     alias: Option<String>,
-    /// Trusted certificates: PEM, DER, PKCS#7, PKCS12 or JKS, or a folder. It may be repeated
-    #[arg(long, value_name = "PATH", value_parser = path(), groups = ["stores", "trust"])]
-    trust_store: Vec<PathBuf>,
-    /// Trust the operating system's authorities too
-    #[arg(long, groups = ["stores", "trust"])]
-    system_roots: bool,
-    /// A file with the password of the trust stores
-    #[arg(long, value_name = "FILE", value_parser = path(), requires = "trust_store")]
-    trust_password_file: Option<PathBuf>,
-    /// Revocation lists, signed by authorities in the other stores: PEM or DER, or a folder. It may be repeated
+    /// Present a certificate of this key store to a server that asks for one
     #[arg(long, value_name = "PATH", value_parser = path())]
-    crl: Vec<PathBuf>,
-    /// Refuse a doubtful renewal, such as one that loses a name, instead of warning of it
-    #[arg(long)]
-    pub strict: bool,
-    /// Turn away what an authority without a current revocation list has issued
-    #[arg(long)]
-    pub strict_revocation: bool,
+    client_key_store: Option<PathBuf>,
+    /// The client's private key, when its key store holds only certificates
+    #[arg(long, value_name = "FILE", value_parser = path(), requires = "client_key_store")]
+    client_key_file: Option<PathBuf>,
+    /// A file with the password of the client's key store
+    #[arg(long, value_name = "FILE", value_parser = path(), requires = "client_key_store")]
+    client_password_file: Option<PathBuf>,
+    /// A file with the password of the client's keys, when it is not their store's
+    #[arg(long, value_name = "FILE", value_parser = path(), requires = "client_key_store")]
+    client_key_password_file: Option<PathBuf>,
+    /// Present this entry of the client's key store
+    #[arg(long, value_name = "ALIAS", requires = "client_key_store")]
+    client_alias: Option<String>,
+    /// Ask each server for the certificate of this name (SNI), instead of that of its HOST
+    #[arg(long, value_name = "NAME", value_parser = |it: &str| ServerName::try_from(it.to_owned()))]
+    pub server_name: Option<ServerName<'static>>,
+    /// How long to wait for the servers, which are all asked at once
+    #[arg(long, value_name = "TIME", value_parser = timeout, default_value = "10s")]
+    pub timeout: Duration,
     /// Print JSON, one object a line
     #[arg(long)]
     pub json: bool,
 }
 
-impl Options {
+impl ProbeOptions {
     pub fn key_store(&self) -> Option<Store> {
-        let store = Store::at(self.key_store.as_ref()?);
-        let store = (self.key_file.iter()).fold(store, Store::key_file);
-        Some(self.with_alias(self.with_passwords(store)))
+        let files = [&self.key_file, &self.password_file, &self.key_password_file];
+        Some(key_store(self.key_store.as_ref()?, files, &self.alias))
     }
 
-    fn with_passwords(&self, store: Store) -> Store {
-        let store = (self.password_file.iter()).fold(store, Store::password_file);
-        (self.key_password_file.iter()).fold(store, Store::key_password_file)
-    }
-
-    fn with_alias(&self, store: Store) -> Store {
-        self.alias.as_deref().into_iter().fold(store, Store::alias)
-    }
-
-    pub fn trust_store(&self) -> Option<Store> {
-        let stores = self.trust_store.iter().map(Store::at);
-        let stores =
-            stores.map(|it| (self.trust_password_file.iter()).fold(it, Store::password_file));
-        let system = self.system_roots.then(Store::system);
-        stores.chain(system).reduce(Store::and)
-    }
-
-    pub fn revocation_list(&self) -> Option<Store> {
-        self.crl.iter().map(Store::at).reduce(Store::and)
+    pub fn client_key_store(&self) -> Option<Store> {
+        let files = [
+            &self.client_key_file,
+            &self.client_password_file,
+            &self.client_key_password_file,
+        ];
+        Some(key_store(
+            self.client_key_store.as_ref()?,
+            files,
+            &self.client_alias,
+        ))
     }
 }
 
-#[derive(Args)]
-pub struct CheckOptions {
-    #[command(flatten)]
-    pub shared: Options,
-    /// In place of a key store, a certificate and its chain whose key is elsewhere
-    #[arg(long, value_name = "FILE", value_parser = path(), groups = ["stores", "identity"])]
-    #[arg(conflicts_with_all = ["key_file", "password_file", "key_password_file", "alias"])]
-    certificate: Option<PathBuf>,
-    /// The certificate must be valid for this host name or IP address. It may be repeated
-    #[arg(long, value_name = "NAME", requires = "identity")]
-    host: Vec<String>,
-    /// The certificate must allow this usage. It may be repeated
-    #[arg(long, requires = "identity")]
-    usage: Vec<Side>,
-    /// The certificate and the issuers that it needs must last this long, such as 30d or 12h
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, requires = "identity")]
-    valid_for: Option<Duration>,
-    /// The chain must verify against the trust store
-    #[arg(long, requires_all = ["identity", "trust"])]
-    verify_chain: bool,
-    /// It must pass as a renewal of this key store or certificate
-    #[arg(long, value_name = "PATH", value_parser = path(), requires = "identity")]
-    replaces: Option<PathBuf>,
-    /// A file with the password of the store to replace, when it is not the new one's
-    #[arg(long, value_name = "FILE", value_parser = path(), requires = "replaces")]
-    replaces_password_file: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Side {
-    Server,
-    Client,
-}
-
-impl CheckOptions {
-    pub fn check(&self) -> Check {
-        let shared = &self.shared;
-        let check = Check::new()
-            .allow_pipes()
-            .strict(shared.strict)
-            .strict_revocation(shared.strict_revocation);
-        let check = shared.key_store().into_iter().fold(check, Check::key_store);
-        let check = self
-            .certificate
-            .iter()
-            .map(Store::at)
-            .fold(check, Check::certificate);
-        let check = shared
-            .trust_store()
-            .into_iter()
-            .fold(check, Check::trust_store);
-        let check = shared
-            .revocation_list()
-            .into_iter()
-            .fold(check, Check::revocation_list);
-        let check = self.replaced().into_iter().fold(check, Check::replaces);
-        let check = self
-            .host
-            .iter()
-            .map(String::as_str)
-            .fold(check, Check::require_name);
-        let usages = self.usage.iter().map(|side| match side {
-            Side::Server => Usage::Server,
-            Side::Client => Usage::Client,
-        });
-        let check = usages.fold(check, Check::require_usage);
-        let check = self
-            .valid_for
-            .into_iter()
-            .fold(check, Check::require_valid_for);
-        match self.verify_chain {
-            true => check.require_verified_chain(),
-            false => check,
-        }
+fn timeout(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_hours(24);
+    let time = humantime::parse_duration(text).map_err(|cause| cause.to_string())?;
+    match time.is_zero() || time > LONGEST {
+        true => Err("give a time above zero and of at most a day, such as 30s".into()),
+        false => Ok(time),
     }
-
-    /// It is opened like the new key store, unless it has a password of its own.
-    fn replaced(&self) -> Option<Store> {
-        let store = Store::at(self.replaces.as_ref()?);
-        Some(match &self.replaces_password_file {
-            Some(file) => self.shared.with_alias(store.password_file(file)),
-            None => self.shared.with_alias(self.shared.with_passwords(store)),
-        })
-    }
-}
-
-fn path() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().map(|path| match path.as_os_str() == "-" {
-        true => "/dev/stdin".into(),
-        false => path,
-    })
 }

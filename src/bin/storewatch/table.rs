@@ -1,18 +1,15 @@
 //! The output for people. Each entry has its own rows, since a fingerprint fills a line by itself.
 
-use std::io::{Result, Write};
+use std::io::{self, Result, Write};
 
-use storewatch::{Certificate, Generation};
+use storewatch::{Certificate, Error, Generation};
 
 use crate::text::{printable, timestamp};
 
 pub fn write(out: &mut impl Write, generation: &Generation) -> Result<()> {
     for entry in generation.keys() {
         writeln!(out, "Key \"{}\"", printable(entry.alias()))?;
-        certificate(out, entry.leaf())?;
-        for issuer in &entry.chain()[1..] {
-            row(out, "Chain", issuer.subject())?;
-        }
+        chain(out, entry.leaf(), &entry.chain()[1..])?;
         writeln!(out)?;
     }
     for entry in generation.trusted() {
@@ -37,6 +34,17 @@ pub fn write(out: &mut impl Write, generation: &Generation) -> Result<()> {
     writeln!(out, "Accepted.")
 }
 
+pub fn write_refusal(error: &Error) -> Result<()> {
+    writeln!(io::stderr(), "error {}: {error}", error.code())
+}
+
+pub fn chain(out: &mut impl Write, leaf: &Certificate, issuers: &[Certificate]) -> Result<()> {
+    certificate(out, leaf)?;
+    issuers
+        .iter()
+        .try_for_each(|issuer| row(out, "Chain", issuer.subject()))
+}
+
 fn certificate(out: &mut impl Write, certificate: &Certificate) -> Result<()> {
     row(out, "Subject", certificate.subject())?;
     row(out, "Names", &certificate.names().join(", "))?;
@@ -46,7 +54,7 @@ fn certificate(out: &mut impl Write, certificate: &Certificate) -> Result<()> {
     row(out, "Fingerprint", &certificate.fingerprint())
 }
 
-fn row(out: &mut impl Write, heading: &str, value: &str) -> Result<()> {
+pub fn row(out: &mut impl Write, heading: &str, value: &str) -> Result<()> {
     if value.is_empty() {
         return Ok(());
     }
