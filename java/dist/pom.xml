@@ -62,6 +62,7 @@
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>io.storewatch.command.Main</mainClass>
                   <manifestEntries>
                     <Automatic-Module-Name>io.storewatch.kafka</Automatic-Module-Name>
                     <Implementation-Title>storewatch-kafka</Implementation-Title>
@@ -87,6 +88,7 @@
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>io.storewatch.command.Main</mainClass>
                   <manifestEntries>
                     <Automatic-Module-Name>io.storewatch.activemq</Automatic-Module-Name>
                     <Implementation-Title>storewatch-activemq</Implementation-Title>
@@ -112,6 +114,7 @@
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>io.storewatch.command.Main</mainClass>
                   <manifestEntries>
                     <Automatic-Module-Name>io.storewatch.artemis</Automatic-Module-Name>
                     <Implementation-Title>storewatch-artemis</Implementation-Title>

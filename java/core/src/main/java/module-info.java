@@ -2,6 +2,7 @@
 @SuppressWarnings("requires-automatic") // SLF4J is a real module from version 2 on, under the same name.
 module io.storewatch {
     requires java.management;
+    requires static java.rmi; // For the commands alone, which run from the class path.
     requires org.slf4j;
 
     exports io.storewatch;

@@ -1,28 +1,13 @@
 package io.storewatch.kafka;
 
-import io.storewatch.internal.LogText;
-import java.net.MalformedURLException;
+import io.storewatch.command.Nodes;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import javax.management.remote.JMXConnector;
-import javax.management.remote.JMXServiceURL;
-import javax.rmi.ssl.SslRMIClientSocketFactory;
 
 /** Which brokers {@link SecurityStores#reloadSecurityStores} asks, and how it reaches their JMX ports. */
 public final class ReloadOptions {
-    private static final Pattern HOST_AND_PORT = Pattern.compile("(?:[\\w.-]+|\\[[\\p{XDigit}:.]+]):(\\d{1,5})");
-    private static final int LAST_PORT = 65_535;
-
-    private final Map<String, JMXServiceURL> brokers = new LinkedHashMap<>();
-    private Duration timeout = Duration.ofSeconds(30);
-    private String[] credentials;
-    private boolean registryTls;
+    private final Nodes nodes;
     private boolean force;
 
     /**
@@ -31,24 +16,18 @@ public final class ReloadOptions {
      * @throws IllegalArgumentException if there is none, or one is neither of these
      */
     public ReloadOptions(Collection<String> brokers) {
-        if (brokers.isEmpty()) {
-            throw new IllegalArgumentException("No broker is named. Give the host:port of each broker's JMX agent.");
-        }
-        brokers.forEach(broker -> this.brokers.put(broker, url(broker)));
+        nodes = new Nodes(brokers);
     }
 
     /** Sets how long the brokers, which are asked at once, have to answer. The default is 30 seconds. */
     public ReloadOptions timeout(Duration timeout) {
-        if (timeout.isNegative() || timeout.isZero()) {
-            throw new IllegalArgumentException("The timeout must be more than zero.");
-        }
-        this.timeout = timeout;
+        nodes.setTimeout(timeout);
         return this;
     }
 
     /** Sets the JMX user, who needs {@code readwrite} access. */
     public ReloadOptions credentials(String username, char[] password) {
-        credentials = new String[] {Objects.requireNonNull(username, "username"), new String(password)};
+        nodes.setCredentials(Objects.requireNonNull(username, "username"), new String(password));
         return this;
     }
 
@@ -57,7 +36,7 @@ public final class ReloadOptions {
      * itself uses TLS whenever a broker asks for it. Both use the JVM's default {@link javax.net.ssl.SSLContext}.
      */
     public ReloadOptions registryTls(boolean registryTls) {
-        this.registryTls = registryTls;
+        nodes.setRegistryTls(registryTls);
         return this;
     }
 
@@ -70,39 +49,11 @@ public final class ReloadOptions {
         return this;
     }
 
-    String operation() {
-        return force ? "forceReload" : "reload";
+    boolean isForced() {
+        return force;
     }
 
-    Map<String, JMXServiceURL> brokers() {
-        return brokers;
-    }
-
-    Duration timeout() {
-        return timeout;
-    }
-
-    Map<String, Object> environment() {
-        Map<String, Object> environment = new HashMap<>();
-        // A connection lives for one call, and needs no thread to check on it.
-        environment.put("jmx.remote.x.client.connection.check.period", 0L);
-        if (credentials != null) {
-            environment.put(JMXConnector.CREDENTIALS, credentials.clone());
-        }
-        if (registryTls) {
-            environment.put("com.sun.jndi.rmi.factory.socket", new SslRMIClientSocketFactory());
-        }
-        return environment;
-    }
-
-    private static JMXServiceURL url(String broker) {
-        Matcher address = HOST_AND_PORT.matcher(broker);
-        boolean plain = address.matches() && Integer.parseInt(address.group(1)) <= LAST_PORT;
-        try {
-            return new JMXServiceURL(plain ? "service:jmx:rmi:///jndi/rmi://" + broker + "/jmxrmi" : broker);
-        } catch (MalformedURLException e) {
-            throw new IllegalArgumentException(
-                    "\"" + LogText.escape(broker) + "\" is no JMX address. Give host:port or a service:jmx: URL.", e);
-        }
+    Nodes nodes() {
+        return nodes;
     }
 }

@@ -1,11 +1,18 @@
 package io.storewatch.kafka;
 
-import java.util.ArrayList;
+import io.storewatch.command.ReloadCall;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /** Reloads the stores of running brokers on demand. */
 public final class SecurityStores {
+    /** A second copy of storewatch in the JVM has a number after the reloader's name. */
+    static final ReloadCall CALL = new ReloadCall(
+            Bundles.RELOADER_NAME,
+            "storewatch has no store on this broker. Reload it by AlterConfigs, with the path that it already has:"
+                    + " kafka-configs.sh --alter --entity-type brokers --entity-name ID --add-config"
+                    + " listener.name.LISTENER.ssl.keystore.location=PATH (or ssl.truststore.location).");
+
     private SecurityStores() {}
 
     /**
@@ -15,18 +22,8 @@ public final class SecurityStores {
      * @return an answer for each store of each broker, in the order that the brokers were named
      */
     public static List<ReloadAnswer> reloadSecurityStores(ReloadOptions options) throws InterruptedException {
-        long start = System.nanoTime();
-        long timeout = TimeUnit.NANOSECONDS.convert(options.timeout());
-        List<BrokerCall> calls = new ArrayList<>();
-        try {
-            options.brokers().forEach((broker, url) -> calls.add(BrokerCall.start(broker, url, options)));
-            List<ReloadAnswer> answers = new ArrayList<>();
-            for (BrokerCall call : calls) {
-                answers.addAll(call.await(timeout - (System.nanoTime() - start)));
-            }
-            return List.copyOf(answers);
-        } finally {
-            calls.forEach(BrokerCall::abandon);
-        }
+        return CALL.forced(options.isForced()).askAll(options.nodes()).stream()
+                .map(ReloadAnswer::new)
+                .collect(Collectors.toUnmodifiableList());
     }
 }

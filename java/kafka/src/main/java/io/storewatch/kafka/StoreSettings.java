@@ -1,5 +1,9 @@
 package io.storewatch.kafka;
 
+import static io.storewatch.internal.NotFollowed.IS_IN_PROVIDER;
+import static io.storewatch.internal.NotFollowed.IS_TEXT;
+import static io.storewatch.internal.NotFollowed.PASSWORD_REMEDY;
+
 import io.storewatch.Store;
 import io.storewatch.StoreKind;
 import java.io.IOException;
@@ -22,14 +26,6 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 
 /** The settings of one store: {@code ssl.keystore.*} or {@code ssl.truststore.*}. */
 final class StoreSettings {
-    /** How the reason ends for a store that has no file which could be newer. */
-    static final String IS_TEXT = " is given as text, so there is no file to follow.";
-    /** How the reason ends for a store whose file is followed, but not its password. */
-    static final String PASSWORD_REMEDY =
-            ", so a new password needs a restart. Give it as ${dir:FOLDER:FILE} to have it followed.";
-    /** How the reason ends for a store that a security provider holds, and that is on no disk. */
-    static final String IS_IN_PROVIDER = ", and is loaded once. Restart to load it again.";
-
     private static final String BEFORE_REMOVAL = " Join its parts in one file before you take storewatch out.";
     private static final String PEM = "PEM";
     private static final String SYSTEM = "system";

@@ -262,7 +262,9 @@ class ConfigProvidersTest {
     }
 
     private static List<ReloadAnswer> reload() throws Exception {
-        return BrokerCall.reload("local", "reload", ManagementFactory.getPlatformMBeanServer());
+        return SecurityStores.CALL.ask("local", ManagementFactory.getPlatformMBeanServer()).stream()
+                .map(ReloadAnswer::new)
+                .toList();
     }
 
     private void awaitRenewed(SslFactory listener) {

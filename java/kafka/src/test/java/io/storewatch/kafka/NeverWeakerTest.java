@@ -130,7 +130,8 @@ class NeverWeakerTest {
         useVault(Path.of("/dev/null"));
         channels.listener("EXTERNAL", settings);
 
-        String answers = BrokerCall.reload("local", "reload", ManagementFactory.getPlatformMBeanServer())
+        String answers = SecurityStores.CALL
+                .ask("local", ManagementFactory.getPlatformMBeanServer())
                 .toString();
 
         assertThat(answers)
