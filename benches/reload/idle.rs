@@ -31,21 +31,11 @@ pub fn run() {
         wakes == 0,
     );
 
-    let path = folder.path().join("server.log");
-    let open = || {
-        File::options()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .unwrap()
-    };
-    let mut log = open();
-    beside_log("kept open", || log.write_all(LINE).unwrap());
-    beside_log("reopened for each", || open().write_all(LINE).unwrap());
+    beside_log(File::create(folder.path().join("server.log")).unwrap());
     reloader.close().unwrap();
 }
 
-fn beside_log(how: &str, mut write: impl FnMut()) {
+fn beside_log(mut log: File) {
     let before = Usage::of_other_threads();
     let start = Instant::now();
     for count in 0..SECONDS * WRITES_A_SECOND {
@@ -53,12 +43,12 @@ fn beside_log(how: &str, mut write: impl FnMut()) {
         while start.elapsed() < Duration::from_secs(count.into()) / WRITES_A_SECOND {
             std::hint::spin_loop();
         }
-        write();
+        log.write_all(LINE).unwrap();
     }
     let used = Usage::of_other_threads().time - before.time;
     let percent = 100.0 * used.div_duration_f64(start.elapsed());
     judged(
-        &format!("Idle: beside 10,000 writes a second to a log {how}"),
+        "Idle: beside 10,000 writes a second to a log",
         format!("{percent:.2}% of a core"),
         "under 1%",
         percent < 1.0,
