@@ -70,7 +70,7 @@ impl Registration {
                 kind,
                 label: source.label(kind),
                 path: source.path().map(Path::to_owned),
-                paths: source.files().map(|(_, path)| path.into()).collect(),
+                paths: source.watched_paths().map(Into::into).collect(),
             });
             sources.push(source);
         }

@@ -7,6 +7,7 @@ use super::reader;
 use super::upcall::Handler;
 use super::wire::Reader;
 use crate::material::formats::Input;
+use crate::runtime::source::Successor;
 use crate::{Bundle, BundleBuilder, Reloader, Result, Store};
 
 pub(super) fn register(reloader: &Reloader, request: &mut Reader<'_>) -> Result<Bundle> {
@@ -70,6 +71,7 @@ fn options(mut builder: BundleBuilder, request: &mut Reader<'_>) -> Result<Bundl
 fn source(request: &mut Reader<'_>, lenient_until: Option<JavaInstaller>) -> Result<Store> {
     let (path, bytes) = (request.optional_path()?, request.optional_bytes()?);
     let mut store = path.map_or_else(|| Store::from_bytes(bytes.unwrap_or_default()), Store::at);
+    store.0.successor = request.optional_path()?.map(Successor::at);
     if let Some(path) = request.optional_path()? {
         store = store.key_file(path);
     }

@@ -29,7 +29,7 @@ impl Snapshot {
         read: &mut dyn FnMut(&Path) -> Result<FileContent>,
     ) -> Self {
         let take = |source: &StoreSource| {
-            let paths = source.own_files();
+            let paths = source.files_to_read();
             let readings =
                 paths.map(|(part, path)| PathReading::take(kind, source, part, path, read(path)));
             readings.collect()

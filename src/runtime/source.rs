@@ -1,7 +1,9 @@
 //! Where a store and its passwords come from.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{iter, mem};
 
 use zeroize::Zeroizing;
@@ -18,6 +20,7 @@ pub(crate) struct StoreSource {
     pub key_password: Option<Secret>,
     pub alias: Option<String>,
     pub host_reader: Option<HostReader>,
+    pub successor: Option<Successor>,
     /// A key store that may hold certificates alone. It is only ever checked, never served.
     pub may_lack_keys: bool,
     /// These have no others of their own.
@@ -33,6 +36,7 @@ impl StoreSource {
             key_password: None,
             alias: None,
             host_reader: None,
+            successor: None,
             may_lack_keys: false,
             others: Vec::new(),
         }
@@ -62,6 +66,22 @@ impl StoreSource {
         self.sources().flat_map(Self::own_files)
     }
 
+    /// Every path at which a change may change the store.
+    pub fn watched_paths(&self) -> impl Iterator<Item = &Path> {
+        let successors = self.sources().filter_map(|it| it.successor.as_ref());
+        (self.files().map(|(_, path)| path)).chain(successors.map(|it| &*it.path))
+    }
+
+    /// The paths of this source alone, as they are to be read now.
+    pub fn files_to_read(&self) -> impl Iterator<Item = (Part, &Path)> {
+        self.own_files().map(|(part, path)| match &self.successor {
+            Some(successor) if part == Part::Store && successor.has_appeared() => {
+                (part, &*successor.path)
+            }
+            _ => (part, path),
+        })
+    }
+
     /// The paths of this source alone.
     pub fn own_files(&self) -> impl Iterator<Item = (Part, &Path)> {
         [
@@ -82,9 +102,16 @@ impl StoreSource {
 
     /// This source as messages name it: its path, or `in memory`.
     pub fn name(&self) -> String {
-        match self.path() {
-            Some(path) => path.display().to_string(),
-            None => "in memory".to_owned(),
+        match (self.path(), &self.successor) {
+            (Some(path), None) => path.display().to_string(),
+            (Some(path), Some(Successor { path: next, .. })) => {
+                format!(
+                    "{} (or {}, once that exists)",
+                    path.display(),
+                    next.display()
+                )
+            }
+            (None, _) => "in memory".to_owned(),
         }
     }
 
@@ -141,6 +168,28 @@ pub(crate) enum Origin {
     /// A file or a folder.
     Path(PathBuf),
     Bytes(Zeroizing<Vec<u8>>),
+}
+
+/// A file that takes the place of a source's own once it can be read, as in the JVM's default trust.
+#[derive(Clone)]
+pub(crate) struct Successor {
+    /// It is absolute.
+    path: PathBuf,
+    has_appeared: Arc<AtomicBool>,
+}
+
+impl Successor {
+    #[cfg(feature = "jni")]
+    pub fn at(path: PathBuf) -> Self {
+        let has_appeared = Arc::default();
+        Self { path, has_appeared }
+    }
+
+    /// It stays true. Otherwise deleting the file would bring back authorities that it had replaced.
+    fn has_appeared(&self) -> bool {
+        let is_there = self.path.is_file() && File::open(&self.path).is_ok();
+        self.has_appeared.fetch_or(is_there, Ordering::Relaxed) || is_there
+    }
 }
 
 #[derive(Clone)]

@@ -19,7 +19,12 @@ import javax.net.ssl.SSLEngine;
  */
 final class Activity {
     private final Set<Usage> reported = ConcurrentHashMap.newKeySet();
+    private final SessionExpiry expiry;
     private volatile long bundle;
+
+    Activity(SessionExpiry expiry) {
+        this.expiry = expiry;
+    }
 
     /**
      * Whether a key or trust manager can be put behind one of ours at no loss. Other providers recognize their own
@@ -66,6 +71,8 @@ final class Activity {
 
     /** This is all that is known of a peer whose context the host made itself. The engine may be null. */
     void recordPeer(X509Certificate[] verified, SSLEngine engine) {
+        // The session may be resumed before its connection has been seen.
+        expiry.add(verified, System.currentTimeMillis());
         if (!counts() || (engine != null && isProbe(engine::getHandshakeApplicationProtocol))) {
             return;
         }

@@ -12,8 +12,8 @@ import java.util.function.Function;
 /**
  * Every message to and from the native library. Only it and {@link StatusReader} know their layout.
  *
- * <p>src/jni is the other end. A request is the name of an operation and its arguments. A reply starts with an error, which is the number 0 or
- * else a code, a message and the number of its cause.
+ * <p>src/jni is the other end. A request is the name of an operation and its arguments. A reply starts with an error,
+ * which is the number 0 or else a code, a message and the number of its cause.
  */
 final class Bridge {
     static {
@@ -236,7 +236,7 @@ final class Bridge {
     }
 
     private static void source(Wire.Writer out, Store store, JvmReader reader, Upcalls.Group owner) {
-        out.path(store.path).bytes(store.bytes).path(store.keyFile);
+        out.path(store.path).bytes(store.bytes).path(store.successor).path(store.keyFile);
         out.secret(store.password).path(store.passwordFile);
         out.secret(store.keyPassword).path(store.keyPasswordFile).text(store.alias);
         out.flag(reader != null);

@@ -235,6 +235,8 @@ public final class Bundle implements AutoCloseable {
         /**
          * On closes each connection whose peer would no longer be admitted: a revoked one at once, and an expired or
          * untrusted one within ten seconds. Off, the default, only counts them in the status.
+         *
+         * <p>With it on, the JDK's engines are handed out behind a wrapper, so they are not of the provider's class.
          */
         public Builder disconnect(boolean disconnect) {
             this.disconnect = disconnect;
@@ -339,8 +341,11 @@ public final class Bundle implements AutoCloseable {
             settings.requiredUsages = requiredUsages;
             settings.requiresVerifiedChain = requiresVerifiedChain;
 
-            Store followed = trustStore == null && defaultTrust ? DefaultTrust.toFollow(options) : null;
+            List<String> notFollowed = new ArrayList<>();
+            Store followed =
+                    trustStore == null && defaultTrust ? DefaultTrust.toFollow(options, notFollowed::add) : null;
             Notes notes = new Notes(name, followed != null);
+            notFollowed.forEach(reason -> notes.setNotFollowed(StoreKind.TRUST_STORE, reason));
             settings.keyStore = sources(StoreKind.KEY_STORE, keyStore, options, notes);
             settings.trustStore =
                     sources(StoreKind.TRUST_STORE, followed == null ? trustStore : followed, options, notes);
@@ -351,12 +356,12 @@ public final class Bundle implements AutoCloseable {
             settings.prepare = installer::prepare;
             settings.commit = installer::commit;
             checks.forEach(check -> settings.checks.add(installer.byId(check)));
+            if (disconnect) {
+                settings.callbacks.add(generation -> tracker.connections.checkNow());
+            }
             callbacks.forEach(callback -> settings.callbacks.add(installer.byId(callback)));
 
             Bundle bundle = new Bundle(reloader, settings, installer, tracker, notes);
-            if (disconnect) {
-                bundle.onReload(generation -> tracker.connections.checkNow());
-            }
             reloader.showNotes(name, bundle.notes, bundle.handle);
             Object bean = BundleBeans.of(bundle::briefStatus, bundle::status, bundle::reload, bundle::forceReload);
             Jmx.register(bundle.handle, reloader.objectName("Bundle"), name, bean);

@@ -3,6 +3,7 @@ package io.storewatch;
 import io.storewatch.internal.Tracker;
 import java.io.Closeable;
 import java.net.Socket;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -26,6 +27,11 @@ final class BundleTracker implements Tracker {
             polled.poll();
         }
         connections.sweep();
+    }
+
+    /** Call it on the thread of a host's callback, when that has returned. */
+    void callbackEnded() {
+        polled.forgetSelfChecks();
     }
 
     @Override
@@ -52,7 +58,7 @@ final class BundleTracker implements Tracker {
 
     /** Tracks what one context makes. */
     private final class Tracking implements DelegatingContext.Hooks {
-        private final SessionExpiry expiry = new SessionExpiry();
+        private final BooleanSupplier hasExpiredPeer = connections.expiry.watch();
         private final Ending ending;
 
         Tracking(Ending ending) {
@@ -61,17 +67,17 @@ final class BundleTracker implements Tracker {
 
         @Override
         public SSLEngine engine(SSLEngine engine) {
-            if (ending == Ending.ANY_HOST && PolledEngines.mustStayUnwrapped(engine)) {
-                polled.add(engine, expiry);
+            if (ending == Ending.ANY_HOST && (!connections.disconnects || PolledEngines.mustStayUnwrapped(engine))) {
+                polled.add(engine);
                 return engine;
             }
-            return new TrackedEngine(engine, connections, expiry, ending != Ending.CLOSED);
+            return new TrackedEngine(engine, connections, ending != Ending.CLOSED);
         }
 
         @Override
         public Socket socket(Socket socket, Socket plain) {
             if (socket instanceof SSLSocket) {
-                TrackedSocket.track((SSLSocket) socket, plain, connections, expiry);
+                TrackedSocket.track((SSLSocket) socket, plain, connections, hasExpiredPeer);
             }
             return socket;
         }
@@ -83,7 +89,7 @@ final class BundleTracker implements Tracker {
         private final Ending ending;
         private volatile SSLContext context;
         /** Written after the context, and read before it. */
-        private volatile SessionExpiry expiry;
+        private volatile BooleanSupplier isDue;
 
         Renewing(Supplier<SSLContext> maker, Ending ending) {
             this.maker = maker;
@@ -93,7 +99,7 @@ final class BundleTracker implements Tracker {
 
         @Override
         public SSLContext get() {
-            if (expiry.hasPassed()) {
+            if (isDue.getAsBoolean()) {
                 renewIfDue();
             }
             return context;
@@ -101,7 +107,7 @@ final class BundleTracker implements Tracker {
 
         private synchronized void renewIfDue() {
             try {
-                if (expiry.hasPassed()) {
+                if (isDue.getAsBoolean()) {
                     renew();
                 }
             } catch (RuntimeException e) {
@@ -110,10 +116,10 @@ final class BundleTracker implements Tracker {
         }
 
         private void renew() {
-            SSLContext made = maker.get();
             Tracking tracking = new Tracking(ending);
+            SSLContext made = maker.get();
             context = new DelegatingContext(() -> made, tracking, tracking);
-            expiry = tracking.expiry;
+            isDue = tracking.hasExpiredPeer;
         }
     }
 
@@ -140,7 +146,7 @@ final class BundleTracker implements Tracker {
 
         Opened(Connections connections, Runnable cutOff) {
             this.cutOff = cutOff;
-            this.connection = new Connection<>(connections, new SessionExpiry(), this, KIND);
+            this.connection = new Connection<>(connections, this, KIND);
         }
 
         @Override

@@ -14,15 +14,13 @@ import javax.net.ssl.SSLSession;
  */
 final class Connection<T> implements Connections.Member {
     private final Connections connections;
-    private final SessionExpiry expiry;
     private final WeakReference<T> endpoint;
     private final Kind<T> kind;
     private X509Certificate peer;
     private volatile long id;
 
-    Connection(Connections connections, SessionExpiry expiry, T endpoint, Kind<T> kind) {
+    Connection(Connections connections, T endpoint, Kind<T> kind) {
         this.connections = connections;
-        this.expiry = expiry;
         this.endpoint = new WeakReference<>(endpoint);
         this.kind = kind;
     }
@@ -41,7 +39,7 @@ final class Connection<T> implements Connections.Member {
         if (peer == null) {
             SessionExpiry.requireCurrent(session, chain);
         }
-        expiry.add(session, chain);
+        connections.expiry.add(chain, session.getCreationTime());
         peer = chain[0];
         release();
         if (Upcalls.isInsideHandler()) {

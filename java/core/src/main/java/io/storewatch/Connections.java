@@ -22,8 +22,9 @@ final class Connections {
     /** Each check goes through all connections, so those that are due close together are closed together. */
     private static final long SHORTEST_GAP_MS = 100;
 
+    final SessionExpiry expiry = new SessionExpiry();
+    final boolean disconnects;
     private final Housekeeper housekeeper;
-    private final boolean disconnects;
     private final Map<Long, Member> open = new ConcurrentHashMap<>();
     private final AtomicLong lastId = new AtomicLong();
     private final AtomicBoolean isCheckPlanned = new AtomicBoolean();

@@ -20,20 +20,21 @@ import javax.net.ssl.X509ExtendedKeyManager;
 final class Installer {
     private final String label;
     private final TlsOptions options;
-    private final Tracker tracker;
+    private final BundleTracker tracker;
     private final JvmReader keyReader;
     private final JvmReader trustReader;
-    private final Activity activity = new Activity();
+    private final Activity activity;
     private final KeyProbe probe;
     private final Trust.Factory trustFactory;
     private volatile Generation prepared;
     private volatile List<String> preparedWarnings;
     private volatile Generation current;
 
-    Installer(BundleSettings settings, TlsOptions options, Tracker tracker, boolean followsDefaultTrust) {
+    Installer(BundleSettings settings, TlsOptions options, BundleTracker tracker, boolean followsDefaultTrust) {
         this.label = "bundle \"" + LogText.escape(settings.name) + "\"";
         this.options = options;
         this.tracker = tracker;
+        this.activity = new Activity(tracker.connections.expiry);
         this.keyReader = firstReader(settings.keyStore);
         this.trustReader = firstReader(settings.trustStore);
         this.probe = new KeyProbe(options);
@@ -51,7 +52,13 @@ final class Installer {
 
     /** Tells a callback of the host about the generation that the library names. */
     Callback<Long> byId(Callback<? super Generation> callback) {
-        return id -> callback.accept(find(id));
+        return id -> {
+            try {
+                callback.accept(find(id));
+            } finally {
+                tracker.callbackEnded();
+            }
+        };
     }
 
     void prepare(Candidate candidate) {

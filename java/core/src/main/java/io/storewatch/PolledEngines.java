@@ -8,7 +8,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSession;
 
-/** Tracks the engines that cannot be wrapped. Nothing tells when their handshakes finish, so they are asked. */
+/** Tracks the engines that are not wrapped. Nothing tells when their handshakes finish, so they are asked. */
 final class PolledEngines {
     private static final long POLL_EVERY_MS = 100;
     private static final Connection.Kind<SSLEngine> KIND = new Connection.Kind<>(
@@ -36,29 +36,45 @@ final class PolledEngines {
                                 .anyMatch(name -> name.endsWith(".jetty.util.ssl.SslContextFactory")));
     }
 
-    void add(SSLEngine engine, SessionExpiry expiry) {
-        if (!Upcalls.isInsideHandler()) {
-            pending.add(new Pending(engine, expiry));
-            planPoll();
-        }
+    void add(SSLEngine engine) {
+        pending.add(new Pending(engine));
+        planPoll();
     }
 
-    void poll() {
+    /** When it returns, each handshake that had finished is recorded, also if another thread found it. */
+    synchronized void poll() {
         for (Pending waiting : pending) {
             SSLEngine engine = waiting.engine.get();
             waiting.untilFirstPoll = null;
-            SSLSession session = engine == null ? null : engine.getSession();
-            if (session == null) {
+            if (engine == null) {
                 pending.remove(waiting);
-            } else if (!"SSL_NULL_WITH_NULL_NULL".equals(session.getCipherSuite()) && pending.remove(waiting)) {
-                established(engine, session, waiting.expiry);
+            } else if (!waiting.isInCallback() && hasShakenHands(engine) && pending.remove(waiting)) {
+                established(engine);
             }
         }
     }
 
-    private void established(SSLEngine engine, SSLSession session, SessionExpiry expiry) {
+    /** Drops the engines that the callback on this thread has both made and used. */
+    void forgetSelfChecks() {
+        for (Pending waiting : pending) {
+            if (Thread.currentThread().equals(waiting.callback)) {
+                SSLEngine engine = waiting.engine.get();
+                if (engine != null && hasShakenHands(engine)) {
+                    pending.remove(waiting);
+                }
+                waiting.callback = null;
+            }
+        }
+    }
+
+    private static boolean hasShakenHands(SSLEngine engine) {
+        SSLSession session = engine.getSession();
+        return session != null && !"SSL_NULL_WITH_NULL_NULL".equals(session.getCipherSuite());
+    }
+
+    private void established(SSLEngine engine) {
         try {
-            new Connection<>(connections, expiry, engine, KIND).established(session);
+            new Connection<>(connections, engine, KIND).established(engine.getSession());
         } catch (SSLException refusal) {
             Log.LOG.debug("A connection is refused after its handshake.", refusal);
             housekeeper.runAside(() -> close(engine));
@@ -91,15 +107,21 @@ final class PolledEngines {
 
     private static final class Pending {
         final WeakReference<SSLEngine> engine;
-        final SessionExpiry expiry;
         /** Otherwise a short connection could be collected before it is seen. */
         @SuppressWarnings({"UnusedVariable", "FieldCanBeLocal"})
         volatile SSLEngine untilFirstPoll;
 
-        Pending(SSLEngine engine, SessionExpiry expiry) {
+        /** The thread of the callback that made it, until that has returned. */
+        volatile Thread callback = Upcalls.isInsideHandler() ? Thread.currentThread() : null;
+
+        Pending(SSLEngine engine) {
             this.engine = new WeakReference<>(engine);
-            this.expiry = expiry;
             this.untilFirstPoll = engine;
+        }
+
+        boolean isInCallback() {
+            Thread maker = callback;
+            return maker != null && Upcalls.running().contains(maker);
         }
     }
 }

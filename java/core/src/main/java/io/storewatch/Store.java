@@ -1,6 +1,7 @@
 package io.storewatch;
 
 import java.io.File;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,6 +27,8 @@ public final class Store {
     String provider;
     /** The JVM's own reading of its default trust store counts, whatever its type. */
     boolean isSystem;
+    /** The file that the JVM would take in place of {@link #path}, if it were there. */
+    Path successor;
 
     private List<Store> others = List.of();
 
@@ -50,16 +53,23 @@ public final class Store {
 
     /**
      * Returns the authorities that this JVM trusts by default, followed like any other store. The file is the one that
-     * {@code javax.net.ssl.trustStore} names now, or else the JVM's {@code jssecacerts} or {@code cacerts}.
+     * {@code javax.net.ssl.trustStore} names now, or else the JVM's {@code jssecacerts}. While that file is
+     * missing, {@code cacerts} stands in for it, as in the JVM.
      */
     public static Store system() {
         Path folder = Path.of(System.getProperty("java.home"), "lib", "security");
         String name = System.getProperty(
                 "javax.net.ssl.trustStore", folder.resolve("jssecacerts").toString());
         File file = new File(name);
-        Store store = name.equals("NONE")
-                ? of(new byte[0])
-                : at(file.isFile() && file.canRead() ? file.toPath() : folder.resolve("cacerts"));
+        Store store;
+        if (name.equals("NONE")) {
+            store = of(new byte[0]);
+        } else if (file.isFile() && file.canRead()) {
+            store = at(file.toPath());
+        } else {
+            store = at(folder.resolve("cacerts"));
+            store.successor = pathOrNull(name);
+        }
         String password = property("javax.net.ssl.trustStorePassword");
         store.password = password == null ? null : password.toCharArray();
         store.type = property("javax.net.ssl.trustStoreType");
@@ -150,8 +160,18 @@ public final class Store {
     Store withoutFile() {
         Store store = copy();
         store.path = null;
+        store.successor = null;
         store.bytes = new byte[0];
         return store;
+    }
+
+    /** No file can ever appear under a name that is no path. */
+    private static Path pathOrNull(String name) {
+        try {
+            return name.isEmpty() ? null : Path.of(name).toAbsolutePath();
+        } catch (InvalidPathException e) {
+            return null;
+        }
     }
 
     private static String property(String name) {
@@ -172,6 +192,7 @@ public final class Store {
         copy.type = type;
         copy.provider = provider;
         copy.isSystem = isSystem;
+        copy.successor = successor;
         copy.others = others;
         return copy;
     }

@@ -27,10 +27,10 @@ final class TrackedEngine extends SSLEngine {
     private volatile String endReason;
     private volatile BiFunction<SSLEngine, List<String>, String> selector;
 
-    TrackedEngine(SSLEngine engine, Connections connections, SessionExpiry expiry, boolean endsByException) {
+    TrackedEngine(SSLEngine engine, Connections connections, boolean endsByException) {
         this.engine = engine;
         this.endsByException = endsByException;
-        this.connection = new Connection<>(connections, expiry, this, KIND);
+        this.connection = new Connection<>(connections, this, KIND);
     }
 
     @Override

@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.net.Socket;
+import java.util.function.BooleanSupplier;
 import javax.net.ssl.HandshakeCompletedEvent;
 import javax.net.ssl.HandshakeCompletedListener;
 import javax.net.ssl.SSLException;
@@ -24,16 +25,17 @@ final class TrackedSocket implements HandshakeCompletedListener {
         this.plain = plain;
     }
 
-    static void track(SSLSocket socket, Socket plain, Connections connections, SessionExpiry expiry) {
+    /** {@code hasExpiredPeer} says whether the socket's context may know a session that must not be resumed. */
+    static void track(SSLSocket socket, Socket plain, Connections connections, BooleanSupplier hasExpiredPeer) {
         WeakReference<Socket> below = new WeakReference<>(plain);
         Connection.Kind<SSLSocket> kind =
                 new Connection.Kind<>(tls -> isClosed(tls, below.get()), tls -> close(tls, below.get()), true);
         socket.addHandshakeCompletedListener(
-                new TrackedSocket(new Connection<>(connections, expiry, socket, kind), plain));
+                new TrackedSocket(new Connection<>(connections, socket, kind), plain));
         if (plain instanceof AcceptedSocket) {
             // A client could connect while its certificate is valid, and wait. The listener would hear too late.
             ((AcceptedSocket) plain).afterEachRead(() -> {
-                SSLSession session = expiry.hasPassed() ? socket.getHandshakeSession() : null;
+                SSLSession session = hasExpiredPeer.getAsBoolean() ? socket.getHandshakeSession() : null;
                 if (session != null) {
                     SessionExpiry.requireCurrent(session, SessionExpiry.peerChain(session));
                 }

@@ -117,6 +117,27 @@ class SourcesTest extends WithReloader {
 
             assertThat(served(bundle)).isEqualTo(identity.serial());
             assertThat(trusted(bundle)).isEmpty();
+            assertThat(bundle.status().notFollowed().get(StoreKind.TRUST_STORE)).contains("no valid authority");
+        });
+    }
+
+    @Test
+    void aDefaultTrustStoreThatAppearsLaterTakesOverForGood() throws Exception {
+        List<X509Certificate> usual = trusted(reloader.bundle("usual").register());
+        SystemProperty.with(DEFAULT_TRUST, folder.resolve("late/roots"), () -> {
+            Bundle bundle = reloader.bundle("client").register();
+            assertThat(trusted(bundle)).containsExactlyInAnyOrderElementsOf(usual);
+            assertThat(bundle.status().inSync()).isTrue();
+
+            Files.createDirectory(folder.resolve("late"));
+            rotate(bundle, "late/roots", Stores.trustStore("JKS", PASSWORD, authority));
+            assertThat(trusted(bundle)).containsExactly(authority.certificate());
+            rotate(bundle, "late/roots", Stores.trustStore("JKS", PASSWORD, other));
+
+            Files.delete(folder.resolve("late/roots"));
+            assertThat(refusals(bundle.reload())).containsExactly(ErrorCode.NOT_FOUND);
+            assertThat(bundle.status().lastError().orElseThrow()).hasMessageContaining("late/roots");
+            assertThat(trusted(bundle)).containsExactly(other.certificate());
         });
     }
 

@@ -60,8 +60,8 @@ public interface Tracker {
         /** Each later call throws. */
         EXCEPTION,
         /**
-         * For a host that is not known. As {@link #EXCEPTION}, but a host that may need the provider's own class gets
-         * that engine itself, which is polled, and closed from another thread.
+         * For a host that is not known, and may need the provider's own class. It gets that engine itself, which is
+         * polled. If the bundle cuts peers off, this is {@link #EXCEPTION} wherever that is not known to break.
          */
         ANY_HOST
     }
