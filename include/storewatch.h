@@ -1430,7 +1430,7 @@ void storewatch_subscription_free(struct storewatch_subscription *subscription);
 
 /**
  * For the context that is made from `generation`. Unless that is an installer's candidate, the
- * reports are dropped.
+ * reports reach no bundle, and peers are judged by this generation alone.
  *
  * Ownership: free `*out` with storewatch_activity_free. Threads: any, callbacks too.
  */
@@ -1444,16 +1444,6 @@ int storewatch_activity_new(const struct storewatch_generation *generation,
  */
 int storewatch_activity_record_usage(const struct storewatch_activity *activity,
                                      storewatch_usage usage);
-
-/**
- * Reports a peer's verified chain, as `length` certificates in DER with the peer's own first. The
- * status then shows it as seen. storewatch_activity_record_connection also counts it as open.
- *
- * Ownership: nothing changes hands. Threads: any, callbacks too.
- */
-int storewatch_activity_record_peer(const struct storewatch_activity *activity,
-                                    const struct storewatch_bytes *chain,
-                                    size_t length);
 
 /**
  * Frees the handle.
@@ -1475,8 +1465,8 @@ int storewatch_bundle_install(const struct storewatch_bundle *bundle,
 
 /**
  * Records the peer of a connection whose handshake has ended, resumed or not. `chain` is `length`
- * certificates as DER, the peer's own first and then its issuers. The OpenSSL helper does this
- * itself.
+ * certificates as DER, the peer's own first and then its issuers. For a resumed session its own is
+ * enough, and for a peer that showed none `length` is 0. The OpenSSL helper does this itself.
  *
  * Ownership: free `*out` with storewatch_peer_free when the connection ends.
  * Threads: any, callbacks too.
@@ -1487,16 +1477,15 @@ int storewatch_bundle_record_peer(const struct storewatch_bundle *bundle,
                                   struct storewatch_peer **out);
 
 /**
- * As storewatch_bundle_record_peer, for an installer's context. `*out` is NULL if the activity
- * belongs to no bundle.
+ * As storewatch_bundle_record_peer, for a context that may outlive its bundle.
  *
  * Ownership: free `*out` with storewatch_peer_free when the connection ends.
  * Threads: any, callbacks too.
  */
-int storewatch_activity_record_connection(const struct storewatch_activity *activity,
-                                          const struct storewatch_bytes *chain,
-                                          size_t length,
-                                          struct storewatch_peer **out);
+int storewatch_activity_record_peer(const struct storewatch_activity *activity,
+                                    const struct storewatch_bytes *chain,
+                                    size_t length,
+                                    struct storewatch_peer **out);
 
 /**
  * Whether the generation in service would still admit the peer. If so it gives STOREWATCH_OK, and

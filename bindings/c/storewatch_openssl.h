@@ -33,7 +33,8 @@ typedef struct storewatch_openssl_hook {
      * Runs after the defaults are set and before the stores are loaded, also for candidates that
      * are then refused. Returns 0, or storewatch_fail(reason) to refuse the generation. A session
      * id context that it sets is replaced, so that no session resumes across a reload. A
-     * certificate callback that it sets replaces the choice of a key by server name.
+     * certificate callback that it sets replaces the choice of a key by server name. An info
+     * callback that it sets is still called.
      */
     int (*call)(void *user_data, SSL_CTX *context, const storewatch_generation *generation);
     /** Passed to both functions. */
@@ -48,6 +49,8 @@ typedef struct storewatch_openssl {
     storewatch_openssl_hook hook;
     pid_t process;
     storewatch_subscription *installer;
+    /* Only the source file that made the contexts can find a connection's peer. */
+    const storewatch_peer *(*peer_of)(SSL *connection);
     /* Guards the next two fields. */
     CRYPTO_RWLOCK *lock;
     int owners;
@@ -80,6 +83,14 @@ static inline SSL *storewatch_openssl_ssl_new(storewatch_openssl *tls);
  * Ownership: free the result with SSL_CTX_free, and do not change it. Threads: any, callbacks too.
  */
 static inline SSL_CTX *storewatch_openssl_current(storewatch_openssl *tls);
+
+/**
+ * Whether to close a connection of these contexts now, as storewatch_peer_must_close. Ask before
+ * handling what was read, and before writing. Each connection counts as open until SSL_free.
+ *
+ * Ownership: nothing changes hands. Threads: any, while no other thread uses `connection`.
+ */
+static inline bool storewatch_openssl_must_close(const storewatch_openssl *tls, SSL *connection);
 
 /**
  * Stops following the bundle. Contexts and connections that were taken stay valid.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::error::run;
 use super::generation::storewatch_generation;
-use super::pointer::{borrow, certificates_der, check_flags, put, storewatch_bytes};
-use crate::material::admission::Stack;
+use super::pointer::{borrow, check_flags, put};
 use crate::runtime::activity::Activity;
 use crate::{Result, Usage};
 
@@ -18,10 +17,10 @@ pub const STOREWATCH_USAGE_SERVER: storewatch_usage = 1;
 pub const STOREWATCH_USAGE_CLIENT: storewatch_usage = 2;
 
 /// Takes the reports of one TLS context about its handshakes. It outlives its bundle.
-pub struct storewatch_activity(pub(super) Option<Arc<Activity>>);
+pub struct storewatch_activity(pub(super) Arc<Activity>);
 
 /// For the context that is made from `generation`. Unless that is an installer's candidate, the
-/// reports are dropped.
+/// reports reach no bundle, and peers are judged by this generation alone.
 ///
 /// Ownership: free `*out` with storewatch_activity_free. Threads: any, callbacks too.
 #[unsafe(no_mangle)]
@@ -45,28 +44,7 @@ pub unsafe extern "C" fn storewatch_activity_record_usage(
 ) -> c_int {
     run(|| {
         let (activity, usages) = (unsafe { borrow(activity, "activity") }?, usages(usage)?);
-        if let Some(activity) = &activity.0 {
-            usages.for_each(|usage| activity.plays(usage));
-        }
-        Ok(())
-    })
-}
-
-/// Reports a peer's verified chain, as `length` certificates in DER with the peer's own first. The
-/// status then shows it as seen. storewatch_activity_record_connection also counts it as open.
-///
-/// Ownership: nothing changes hands. Threads: any, callbacks too.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn storewatch_activity_record_peer(
-    activity: *const storewatch_activity,
-    chain: *const storewatch_bytes,
-    length: usize,
-) -> c_int {
-    run(|| unsafe {
-        let chain = certificates_der(chain, length)?;
-        if let Some(activity) = &borrow(activity, "activity")?.0 {
-            drop(activity.record_peer(&chain, Stack::OpenSsl));
-        }
+        usages.for_each(|usage| activity.0.plays(usage));
         Ok(())
     })
 }

@@ -49,8 +49,13 @@ impl storewatch_generation {
         self.inner.trust()
     }
 
-    pub(super) fn activity(&self) -> Option<Arc<Activity>> {
-        self.link.as_ref().map(|link| Arc::clone(&link.activity))
+    pub(super) fn activity(&self) -> Arc<Activity> {
+        if let Some(link) = &self.link {
+            return Arc::clone(&link.activity);
+        }
+        let alone = Activity::default();
+        alone.serve(&self.inner);
+        Arc::new(alone)
     }
 }
 

@@ -1,7 +1,6 @@
 //! The peers of connections: recording them, and asking whether they are still admitted.
 
 use std::ffi::c_int;
-use std::ptr;
 use std::time::SystemTime;
 
 use super::activity::storewatch_activity;
@@ -11,6 +10,7 @@ use super::fork;
 use super::generation::storewatch_generation;
 use super::pointer::{borrow, certificates_der, free_handle, put, since_1970, storewatch_bytes};
 use crate::material::admission::Stack;
+use crate::runtime::activity::Activity;
 use crate::{Error, ErrorCode, Peer, PeerRefusal, RefusalReason, Result};
 
 /// The other end of one connection, which counts as open until this is freed. It holds no key, and
@@ -18,8 +18,8 @@ use crate::{Error, ErrorCode, Peer, PeerRefusal, RefusalReason, Result};
 pub struct storewatch_peer(Peer);
 
 /// Records the peer of a connection whose handshake has ended, resumed or not. `chain` is `length`
-/// certificates as DER, the peer's own first and then its issuers. The OpenSSL helper does this
-/// itself.
+/// certificates as DER, the peer's own first and then its issuers. For a resumed session its own is
+/// enough, and for a peer that showed none `length` is 0. The OpenSSL helper does this itself.
 ///
 /// Ownership: free `*out` with storewatch_peer_free when the connection ends.
 /// Threads: any, callbacks too.
@@ -30,37 +30,21 @@ pub unsafe extern "C" fn storewatch_bundle_record_peer(
     length: usize,
     out: *mut *mut storewatch_peer,
 ) -> c_int {
-    run(|| unsafe {
-        fork::check()?;
-        let (bundle, chain) = (borrow(bundle, "bundle")?, certificates_der(chain, length)?);
-        let activity = bundle.0.activity();
-        put(out, || {
-            Ok(give(activity.record_peer(&chain, Stack::OpenSsl)))
-        })
-    })
+    run(|| unsafe { record(borrow(bundle, "bundle")?.0.activity(), chain, length, out) })
 }
 
-/// As storewatch_bundle_record_peer, for an installer's context. `*out` is NULL if the activity
-/// belongs to no bundle.
+/// As storewatch_bundle_record_peer, for a context that may outlive its bundle.
 ///
 /// Ownership: free `*out` with storewatch_peer_free when the connection ends.
 /// Threads: any, callbacks too.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn storewatch_activity_record_connection(
+pub unsafe extern "C" fn storewatch_activity_record_peer(
     activity: *const storewatch_activity,
     chain: *const storewatch_bytes,
     length: usize,
     out: *mut *mut storewatch_peer,
 ) -> c_int {
-    run(|| unsafe {
-        fork::check()?;
-        let activity = borrow(activity, "activity")?.0.as_ref();
-        let chain = certificates_der(chain, length)?;
-        put(out, || {
-            let peer = activity.map(|it| it.record_peer(&chain, Stack::OpenSsl));
-            Ok(peer.map_or(ptr::null_mut(), give))
-        })
-    })
+    run(|| unsafe { record(&borrow(activity, "activity")?.0, chain, length, out) })
 }
 
 /// Whether the generation in service would still admit the peer. If so it gives STOREWATCH_OK, and
@@ -124,8 +108,19 @@ pub unsafe extern "C" fn storewatch_generation_check_peer(
     })
 }
 
-fn give(peer: Peer) -> *mut storewatch_peer {
-    Box::into_raw(Box::new(storewatch_peer(peer)))
+unsafe fn record(
+    activity: &Activity,
+    chain: *const storewatch_bytes,
+    length: usize,
+    out: *mut *mut storewatch_peer,
+) -> Result<()> {
+    fork::check()?;
+    let chain = match length {
+        0 => Vec::new(),
+        _ => unsafe { certificates_der(chain, length) }?,
+    };
+    let peer = || storewatch_peer(activity.record_peer(&chain, Stack::OpenSsl));
+    unsafe { put(out, || Ok(Box::into_raw(Box::new(peer())))) }
 }
 
 unsafe fn answer(verdict: Result<SystemTime, PeerRefusal>, until_ms: *mut u64) -> Result<()> {

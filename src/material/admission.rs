@@ -317,6 +317,11 @@ pub(crate) fn read_chain(
         .collect()
 }
 
+pub(crate) fn has_issuer_among(leaf: &Certificate, others: &[Certificate]) -> bool {
+    let mut namesakes = (others.iter()).filter(|it| it.subject_name() == leaf.issuer_name());
+    namesakes.any(|it| leaf.may_be_signed_by(it))
+}
+
 fn path_to(
     authorities: &Authorities,
     chain: &[Certificate],

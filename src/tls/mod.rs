@@ -28,6 +28,7 @@ mod keys;
 mod new_keys;
 mod probe;
 mod sessions;
+mod signatures;
 mod trust;
 
 use std::sync::Arc;

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms, aws_lc_rs};
+use rustls::client::danger::{ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, aws_lc_rs};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{
-    ClientConfig, ClientConnection, Connection, DigitallySignedStruct, Error, ServerConfig,
-    ServerConnection, SignatureScheme,
-};
+use rustls::{ClientConfig, ClientConnection, Connection, Error, ServerConfig, ServerConnection};
+
+use super::signatures::verify_signatures;
 
 /// The host's own config is not used, since its callbacks would take this for a real client.
 pub(super) fn serve(key: Arc<CertifiedKey>, provider: &Arc<CryptoProvider>) -> Result<(), Error> {
@@ -18,7 +17,9 @@ pub(super) fn serve(key: Arc<CertifiedKey>, provider: &Arc<CryptoProvider>) -> R
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(SingleCertAndKey::from(key)));
     let ordinary = aws_lc_rs::default_provider();
-    let verifier = AnyChain(ordinary.signature_verification_algorithms);
+    let verifier = AnyChain {
+        algorithms: ordinary.signature_verification_algorithms,
+    };
     let client = ClientConfig::builder_with_provider(Arc::new(ordinary))
         .with_safe_default_protocol_versions()?
         .dangerous()
@@ -51,7 +52,9 @@ fn send(from: &mut Connection, to: &mut Connection) -> Result<bool, Error> {
 
 /// Checks the server's signature alone. Its chain and names are judged by the core.
 #[derive(Debug)]
-struct AnyChain(WebPkiSupportedAlgorithms);
+struct AnyChain {
+    algorithms: WebPkiSupportedAlgorithms,
+}
 
 impl ServerCertVerifier for AnyChain {
     fn verify_server_cert(
@@ -65,25 +68,5 @@ impl ServerCertVerifier for AnyChain {
         Ok(ServerCertVerified::assertion())
     }
 
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.0)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.0)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_schemes()
-    }
+    verify_signatures!();
 }

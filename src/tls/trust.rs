@@ -8,19 +8,17 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rustls::client::WebPkiServerVerifier;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::CryptoProvider;
+use rustls::client::danger::{ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::server::{VerifierBuilderError, WebPkiClientVerifier};
-use rustls::{
-    CertificateError, DigitallySignedStruct, DistinguishedName, Error, RootCertStore,
-    SignatureScheme,
-};
+use rustls::{CertificateError, DistinguishedName, Error, RootCertStore};
 
 use super::error::unusable;
 use super::follow::BundleLink;
 use super::sessions::SessionDeadline;
+use super::signatures::verify_signatures;
 use crate::material::admission::Stack;
 use crate::material::revocation::Reason;
 use crate::{Generation, Result};
@@ -36,7 +34,7 @@ pub(super) fn of_clients(
     provider: &Arc<CryptoProvider>,
     is_optional: bool,
 ) -> Result<Arc<dyn ClientCertVerifier>> {
-    let verifier = WithRevocation::new(generation, link, deadline, |roots| {
+    let verifier = WithRevocation::new(generation, link, deadline, provider, |roots| {
         let hint_bytes: usize = roots.roots.iter().map(|root| root.subject.len()).sum();
         let mut builder = WebPkiClientVerifier::builder_with_provider(roots, Arc::clone(provider));
         if hint_bytes > MAX_HINT_BYTES {
@@ -56,7 +54,7 @@ pub(super) fn of_servers(
     deadline: &SessionDeadline,
     provider: &Arc<CryptoProvider>,
 ) -> Result<Arc<dyn ServerCertVerifier>> {
-    let verifier = WithRevocation::new(generation, link, deadline, |roots| {
+    let verifier = WithRevocation::new(generation, link, deadline, provider, |roots| {
         WebPkiServerVerifier::builder_with_provider(roots, Arc::clone(provider)).build()
     })?;
     Ok(Arc::new(verifier))
@@ -65,6 +63,7 @@ pub(super) fn of_servers(
 #[derive(Debug)]
 struct WithRevocation<Verifier: ?Sized> {
     inner: Arc<Verifier>,
+    algorithms: WebPkiSupportedAlgorithms,
     link: BundleLink,
     deadline: SessionDeadline,
     /// Every authority is revoked. rustls has no verifier for that.
@@ -76,6 +75,7 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
         generation: &Generation,
         link: &BundleLink,
         deadline: &SessionDeadline,
+        provider: &CryptoProvider,
         build: impl FnOnce(Arc<RootCertStore>) -> Result<Arc<Verifier>, VerifierBuilderError>,
     ) -> Result<Self> {
         let anchors: Vec<_> = generation.anchors().map(|it| it.certificate()).collect();
@@ -93,6 +93,7 @@ impl<Verifier: ?Sized> WithRevocation<Verifier> {
             .map_err(|cause| unusable("the trust store", cause, "Add an authority."))?;
         Ok(Self {
             inner,
+            algorithms: provider.signature_verification_algorithms,
             link: link.clone(),
             deadline: deadline.clone(),
             trusts_nobody,
@@ -128,35 +129,6 @@ fn error_of(reason: Reason) -> CertificateError {
     }
 }
 
-/// The methods that both kinds of verifier have, and that the lists have no say in.
-macro_rules! leave_signatures_to_inner {
-    () => {
-        fn verify_tls12_signature(
-            &self,
-            message: &[u8],
-            certificate: &CertificateDer<'_>,
-            signature: &DigitallySignedStruct,
-        ) -> Result<HandshakeSignatureValid, Error> {
-            self.inner
-                .verify_tls12_signature(message, certificate, signature)
-        }
-
-        fn verify_tls13_signature(
-            &self,
-            message: &[u8],
-            certificate: &CertificateDer<'_>,
-            signature: &DigitallySignedStruct,
-        ) -> Result<HandshakeSignatureValid, Error> {
-            self.inner
-                .verify_tls13_signature(message, certificate, signature)
-        }
-
-        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            self.inner.supported_verify_schemes()
-        }
-    };
-}
-
 impl ClientCertVerifier for WithRevocation<dyn ClientCertVerifier> {
     fn verify_client_cert(
         &self,
@@ -176,7 +148,7 @@ impl ClientCertVerifier for WithRevocation<dyn ClientCertVerifier> {
         self.inner.root_hint_subjects()
     }
 
-    leave_signatures_to_inner!();
+    verify_signatures!();
 }
 
 impl ServerCertVerifier for WithRevocation<WebPkiServerVerifier> {
@@ -192,5 +164,5 @@ impl ServerCertVerifier for WithRevocation<WebPkiServerVerifier> {
         self.admit(leaf, rest, now).map(|()| verified)
     }
 
-    leave_signatures_to_inner!();
+    verify_signatures!();
 }

@@ -14,8 +14,8 @@ set(CMAKE_CXX_STANDARD 17)
 add_library(support OBJECT support.c)
 target_link_libraries(support PUBLIC storewatch::storewatch OpenSSL::SSL pthread)
 
-add_executable(c_tests main.c arguments.c differential.c features.c installers.c keys.c
-    lifetimes.c openssl.c process.c renewals.c revocation.c sources.c)
+add_executable(c_tests main.c admission.c arguments.c differential.c features.c installers.c
+    keys.c lifetimes.c openssl.c process.c renewals.c resumption.c revocation.c sources.c)
 target_link_libraries(c_tests PRIVATE support)
 
 add_executable(cpp_tests wrapper.cpp)

@@ -37,7 +37,7 @@ static void a_null_handle_is_an_error(void) {
     INVALID(storewatch_reloader_force_reload(NULL, NULL));
     INVALID(storewatch_activity_new(NULL, NULL));
     INVALID(storewatch_activity_record_usage(NULL, STOREWATCH_USAGE_SERVER));
-    INVALID(storewatch_activity_record_peer(NULL, NULL, 0));
+    INVALID(storewatch_activity_record_peer(NULL, NULL, 0, NULL));
     storewatch_activity_free(NULL);
     INVALID(storewatch_file_register(NULL, &file_options, NULL));
     INVALID(storewatch_file_current(NULL, &content));

@@ -11,6 +11,8 @@ int main(void) {
     test_keys();
     test_revocation();
     test_renewals();
+    test_admission();
+    test_resumption();
     test_installers();
     test_sources();
     test_differential();

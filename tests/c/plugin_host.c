@@ -13,7 +13,9 @@ int main(int argc, char **argv) {
         fputs("the plug-in could not be loaded, used and unloaded\n", stderr);
         return 1;
     }
-    /* This calls every destructor that is still registered for contexts and their stores. */
-    SSL_CTX_free(SSL_CTX_new(TLS_server_method()));
+    /* This calls every destructor that is still registered for OpenSSL's objects. */
+    SSL_CTX *context = SSL_CTX_new(TLS_server_method());
+    SSL_free(SSL_new(context));
+    SSL_CTX_free(context);
     return 0;
 }

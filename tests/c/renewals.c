@@ -40,6 +40,8 @@ static storewatch_status status_of(const storewatch_bundle *bundle) {
     storewatch_status copy = *status;
     storewatch_status_free(status);
     copy.last_error_message = copy.last_good_error_message = NULL;
+    copy.served = copy.on_disk = NULL;
+    copy.peers = NULL;
     return copy;
 }
 

@@ -15,6 +15,8 @@ void test_openssl(void);
 void test_keys(void);
 void test_revocation(void);
 void test_renewals(void);
+void test_admission(void);
+void test_resumption(void);
 void test_installers(void);
 void test_sources(void);
 void test_differential(void);

@@ -22,7 +22,7 @@ template <class... Owners>
 constexpr bool are_move_only = ((std::is_nothrow_move_constructible_v<Owners> &&
                                  std::is_nothrow_move_assignable_v<Owners> &&
                                  !std::is_copy_constructible_v<Owners>)&&...);
-static_assert(are_move_only<Reloader, Bundle, WatchedFile, Subscription, openssl::Contexts>);
+static_assert(are_move_only<Reloader, Bundle, WatchedFile, Subscription, Peer, openssl::Contexts>);
 static_assert(std::is_default_constructible_v<std::pair<openssl::Ssl, openssl::SslContext>>);
 
 template <class Work>
@@ -263,6 +263,65 @@ void the_rules_for_renewals_reach_the_library() {
     CHECK(bundle.reload().at(0).error && !bundle.force_reload().at(0).error);
 }
 
+void peers_are_listed_asked_about_and_cut_off() {
+    const identity ca = authority(nullptr, "CA"), ours = issue(&ca);
+    install_identity("keys", ours);
+    install_certificate("trust", ca);
+    add_list(ca, nullptr, 3600);
+    install("lists");
+    const auto reloader = manual_reloader();
+    const auto bundle = reloader.bundle("node")
+                            .key_store(Store::at("keys"))
+                            .trust_store(Store::at("trust"))
+                            .revocation_list(Store::at("lists"))
+                            .disconnect(true)
+                            .register_();
+    const auto server = openssl::Contexts::server(bundle);
+    const auto accepted = server.new_ssl();
+    CHECK(handshake(openssl::Contexts::client(bundle).new_ssl().get(), accepted.get()));
+    const Generation first = bundle.current();
+    const auto chain = first.keys().at(0).chain;
+    const Peer peer = bundle.record_peer(chain), anonymous = bundle.record_peer({});
+
+    const Status status = bundle.status();
+    const AuthorityPeers &row = status.peers.authorities.at(0);
+    CHECK(row.subject == "CN=CA" && row.is_trusted && row.open_connections == 2);
+    CHECK(row.certificate.value().fingerprint == status.served.authorities.at(0).fingerprint);
+    CHECK(is_certificate_of(ours, row.certificates.at(0).chain.at(0).der));
+    CHECK(row.last_seen >= status.peers.watching_since.value() && !status.peers.overflowed);
+    CHECK(peer.check() && peer.check().until == status.served.leaves.at(0).expiry);
+    CHECK(!peer.must_close() && !server.must_close(accepted.get()));
+
+    add_list(ca, &ours, 3600);
+    install("lists");
+    bundle.reload();
+    FAILS(REJECTED, peer.check().refusal.value().code());
+    CHECK(peer.must_close() && server.must_close(accepted.get()) && !anonymous.must_close());
+    CHECK(first.check_peer(chain) && !bundle.current().check_peer(chain));
+    INVALID(thrown_by([&] { (void)first.check_peer({}); }).code());
+    CHECK(bundle.status().peers.disconnected == 2);
+    CHECK(contains(reloader.prometheus_text("app").c_str(),
+                   R"(disconnected_total{reloader="app",bundle="node"} 2)"));
+}
+
+void a_handover_shows_in_the_status() {
+    install_certificate("trust", authority(nullptr, "Old"));
+    const auto reloader = manual_reloader();
+    INVALID(thrown_by([&] { reloader.bundle("a").handover(-1s); }).code());
+    const auto bundle =
+        reloader.bundle("a").trust_store(Store::at("trust")).handover(2h).register_();
+    CHECK(!bundle.status().handover && !bundle.status().on_disk);
+
+    install_certificate("trust", authority(nullptr, "New"));
+    CHECK(!bundle.reload().at(0).error);
+    const Status status = bundle.status();
+    CHECK(status.handover.value().next_step == HandoverStep::remove_authority);
+    CHECK(std::chrono::round<std::chrono::hours>(status.handover->due -
+                                                 std::chrono::system_clock::now()) == 2h);
+    CHECK(status.served.authorities.size() == 2 && status.served.leaves.empty());
+    CHECK(status.on_disk.value().authorities.at(0).subject == "CN=New");
+}
+
 } // namespace
 
 int main() {
@@ -275,5 +334,7 @@ int main() {
     RUN(openssl_contexts_follow_and_a_hook_may_throw);
     RUN(a_trust_store_joins_its_sources_and_may_be_strict);
     RUN(the_rules_for_renewals_reach_the_library);
+    RUN(peers_are_listed_asked_about_and_cut_off);
+    RUN(a_handover_shows_in_the_status);
     CHECK(!version().empty());
 }

@@ -1,7 +1,10 @@
 //! The rustls configs, in real handshakes.
 
+mod admission;
 mod following;
+mod handover;
 mod impostors;
+mod metrics;
 mod peers;
 mod renewals;
 mod revocation;

@@ -1,26 +1,13 @@
-/* Private to storewatch_openssl.h: tells the library which usages and authorities are in use. */
+/* Private to storewatch_openssl.h: tells the library of the usages and peers of a context. */
 
 #ifndef STOREWATCH_OPENSSL_IMPL_ACTIVITY_H
 #define STOREWATCH_OPENSSL_IMPL_ACTIVITY_H
 
-#include <storewatch/openssl_impl_common.h>
+#include <storewatch/openssl_impl_peers.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-static inline int storewatch_openssl_impl_verify_and_record(X509_STORE_CTX *check, void *activity) {
-    const int verdict = X509_verify_cert(check);
-    if (verdict > 0 && X509_STORE_CTX_get_error(check) == X509_V_OK) {
-        storewatch_openssl_impl_chain chain;
-        if (storewatch_openssl_impl_encode_chain(&chain, check, 0)) {
-            storewatch_activity_record_peer((storewatch_activity *)activity, chain.der,
-                                            chain.length);
-        }
-        storewatch_openssl_impl_clear_chain(&chain);
-    }
-    return verdict;
-}
 
 /* A client's certificate callback, which runs only when a server asks for one. */
 static inline int storewatch_openssl_impl_record_client(SSL *connection, void *activity) {
@@ -41,9 +28,10 @@ static inline bool storewatch_openssl_impl_report_activity(SSL_CTX *context,
     SSL_CTX_set_cert_verify_callback(context, storewatch_openssl_impl_verify_and_record, activity);
     if (side == STOREWATCH_OPENSSL_SERVER) {
         storewatch_activity_record_usage(activity, STOREWATCH_USAGE_SERVER);
-    } else {
-        SSL_CTX_set_cert_cb(context, storewatch_openssl_impl_record_client, activity);
+        return SSL_CTX_set_session_ticket_cb(context, storewatch_openssl_impl_before_ticket, NULL,
+                                             activity) == 1;
     }
+    SSL_CTX_set_cert_cb(context, storewatch_openssl_impl_record_client, activity);
     return true;
 }
 

@@ -37,8 +37,7 @@ typedef struct storewatch_openssl_impl_chain {
 
 /* Clear `out` afterwards, even on failure. */
 static inline bool storewatch_openssl_impl_encode_chain(storewatch_openssl_impl_chain *out,
-                                                        const X509_STORE_CTX *check, int depth) {
-    STACK_OF(X509) *chain = X509_STORE_CTX_get0_chain(check);
+                                                        const STACK_OF(X509) * chain, int depth) {
     out->length = 0;
     out->der = (storewatch_bytes *)OPENSSL_malloc((size_t)sk_X509_num(chain) * sizeof *out->der);
     bool ok = out->der != NULL;
@@ -68,9 +67,11 @@ typedef struct storewatch_openssl_impl_data {
 static struct {
     int keys;
     int activity;
+    int tracking;
+    int peer;
     int store;
     int check;
-} storewatch_openssl_impl_index = {-1, -1, -1, -1};
+} storewatch_openssl_impl_index = {-1, -1, -1, -1, -1, -1};
 
 static inline void storewatch_openssl_impl_free_data(void *object, void *data, CRYPTO_EX_DATA *all,
                                                      int index, long number, void *pointer) {
@@ -87,7 +88,26 @@ static inline void storewatch_openssl_impl_free_activity(void *object, void *dat
     storewatch_activity_free((storewatch_activity *)data);
 }
 
+static inline void storewatch_openssl_impl_free_peer(void *object, void *data, CRYPTO_EX_DATA *all,
+                                                     int index, long number, void *pointer) {
+    (void)object, (void)all, (void)index, (void)number, (void)pointer;
+    storewatch_peer_free((storewatch_peer *)data);
+}
+
+/* Otherwise SSL_dup would give the peer a second owner. */
+static inline int storewatch_openssl_impl_copy_nothing(CRYPTO_EX_DATA *to,
+                                                       const CRYPTO_EX_DATA *from, void **data,
+                                                       int index, long number, void *pointer) {
+    (void)to, (void)from, (void)index, (void)number, (void)pointer;
+    *data = NULL;
+    return 1;
+}
+
 static inline void storewatch_openssl_impl_new_indexes(void) {
+    storewatch_openssl_impl_index.tracking =
+        SSL_CTX_get_ex_new_index(0, NULL, NULL, NULL, storewatch_openssl_impl_free_data);
+    storewatch_openssl_impl_index.peer = SSL_get_ex_new_index(
+        0, NULL, NULL, storewatch_openssl_impl_copy_nothing, storewatch_openssl_impl_free_peer);
     storewatch_openssl_impl_index.activity =
         SSL_CTX_get_ex_new_index(0, NULL, NULL, NULL, storewatch_openssl_impl_free_activity);
     storewatch_openssl_impl_index.keys =
@@ -102,6 +122,7 @@ static inline bool storewatch_openssl_impl_has_indexes(void) {
     static CRYPTO_ONCE once = CRYPTO_ONCE_STATIC_INIT;
     return CRYPTO_THREAD_run_once(&once, storewatch_openssl_impl_new_indexes) == 1 &&
            storewatch_openssl_impl_index.activity >= 0 && storewatch_openssl_impl_index.keys >= 0 &&
+           storewatch_openssl_impl_index.tracking >= 0 && storewatch_openssl_impl_index.peer >= 0 &&
            storewatch_openssl_impl_index.store >= 0 && storewatch_openssl_impl_index.check >= 0;
 }
 
@@ -111,6 +132,8 @@ __attribute__((destructor)) static void storewatch_openssl_impl_free_indexes(voi
     if (storewatch_openssl_impl_index.keys >= 0 && OPENSSL_init_crypto(0, NULL) == 1) {
         CRYPTO_free_ex_index(CRYPTO_EX_INDEX_SSL_CTX, storewatch_openssl_impl_index.keys);
         CRYPTO_free_ex_index(CRYPTO_EX_INDEX_SSL_CTX, storewatch_openssl_impl_index.activity);
+        CRYPTO_free_ex_index(CRYPTO_EX_INDEX_SSL_CTX, storewatch_openssl_impl_index.tracking);
+        CRYPTO_free_ex_index(CRYPTO_EX_INDEX_SSL, storewatch_openssl_impl_index.peer);
         CRYPTO_free_ex_index(CRYPTO_EX_INDEX_X509_STORE, storewatch_openssl_impl_index.store);
     }
 }

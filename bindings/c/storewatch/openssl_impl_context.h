@@ -82,8 +82,10 @@ static inline int storewatch_openssl_impl_fill(SSL_CTX *context,
             return storewatch_fail("the hook returned neither 0 nor storewatch_fail(reason).");
         }
     }
-    /* After the hook, since most servers set a fixed session context of their own. */
-    if (!storewatch_openssl_impl_tag_sessions(context)) {
+    /* After the hook, since many hosts set a session context or an info callback of their own. */
+    void *activity = SSL_CTX_get_ex_data(context, storewatch_openssl_impl_index.activity);
+    if (!storewatch_openssl_impl_tag_sessions(context) ||
+        !storewatch_openssl_impl_track(context, activity)) {
         return storewatch_openssl_impl_refuse("its configuration");
     }
     if (!storewatch_openssl_impl_use_keys(context, keys)) {

@@ -90,7 +90,7 @@ static inline int storewatch_openssl_impl_follow(storewatch_openssl *tls,
         "X509_V_FLAG_CRL_CHECK, but not to a self-signed anchor; requires a current list only with "
         "that flag or strict revocation; keeps a list that vanishes from its file; serves the key "
         "that has the client's server name; starts at TLS 1.2; and resumes no session across a "
-        "reload.";
+        "reload, after its peer has expired, or of a peer that failed verification.";
     storewatch_openssl_impl_add_owners(tls, 1);
     return storewatch_bundle_install(bundle, &installer, &tls->installer);
 }
@@ -113,6 +113,7 @@ static inline int storewatch_openssl_new(const storewatch_bundle *bundle,
     tls->side = side;
     tls->process = getpid();
     tls->owners = 1;
+    tls->peer_of = storewatch_openssl_impl_peer_of;
     if (hook != NULL) {
         tls->hook = *hook;
     }
@@ -156,6 +157,11 @@ static inline SSL *storewatch_openssl_ssl_new(storewatch_openssl *tls) {
     ERR_pop_to_mark();
     SSL_CTX_free(context);
     return connection;
+}
+
+static inline bool storewatch_openssl_must_close(const storewatch_openssl *tls, SSL *connection) {
+    return tls != NULL && connection != NULL &&
+           storewatch_peer_must_close(tls->peer_of(connection));
 }
 
 static inline void storewatch_openssl_free(storewatch_openssl *tls) {

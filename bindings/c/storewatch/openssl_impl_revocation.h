@@ -58,9 +58,10 @@ static inline int storewatch_openssl_impl_ask(X509_STORE_CTX *check, int depth, 
         storewatch_openssl_impl_lists_of(X509_STORE_CTX_get0_store(check));
     storewatch_openssl_impl_chain chain;
     storewatch_revocation_status status = STOREWATCH_REVOCATION_GOOD;
-    const bool ok = storewatch_openssl_impl_encode_chain(&chain, check, depth) &&
-                    storewatch_revocations_check(lists->revocations, chain.der, chain.length, flags,
-                                                 time_ms, &status) == STOREWATCH_OK;
+    const bool ok =
+        storewatch_openssl_impl_encode_chain(&chain, X509_STORE_CTX_get0_chain(check), depth) &&
+        storewatch_revocations_check(lists->revocations, chain.der, chain.length, flags, time_ms,
+                                     &status) == STOREWATCH_OK;
     storewatch_openssl_impl_clear_chain(&chain);
     return ok ? storewatch_openssl_impl_verify_error(status,
                                                      (time_flags & X509_V_FLAG_NO_CHECK_TIME) == 0)

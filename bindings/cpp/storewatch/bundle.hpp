@@ -71,6 +71,13 @@ public:
         return listen(detail::generation_callback(std::move(callback)), STOREWATCH_PRIMARY_ONLY);
     }
 
+    /// Records the peer of a connection, by its chain as DER. The OpenSSL helper does this itself.
+    Peer record_peer(const std::vector<std::string_view> &chain) const {
+        const auto der = detail::chain_to_c(chain);
+        return Peer(detail::get<storewatch_peer *>(storewatch_bundle_record_peer, get(), der.data(),
+                                                   der.size()));
+    }
+
     void close() const { detail::check(storewatch_bundle_close(get())); }
 
     /// The C handle, borrowed.
@@ -116,6 +123,18 @@ public:
         last_good_dir_ = detail::without_nul(folder);
         return *this;
     }
+
+    /// Spreads a change of authority over this time. Zero, the default, turns that off.
+    BundleBuilder &handover(std::chrono::milliseconds period) {
+        if (period.count() < 0) {
+            detail::invalid("the handover is negative. Choose a longer one, or zero for none.");
+        }
+        handover_ms_ = static_cast<uint64_t>(period.count());
+        return *this;
+    }
+
+    /// Has must_close() tell you to close each connection whose peer would no longer be admitted.
+    BundleBuilder &disconnect(bool enabled) { return with(STOREWATCH_DISCONNECT, enabled); }
 
     /// The key store must be valid for this host name or address. It may be repeated.
     BundleBuilder &require_name(std::string_view name) {
@@ -178,6 +197,7 @@ public:
         options.required_names = names.data();
         options.required_usage = required_usage_;
         options.plays = plays_;
+        options.handover_ms = handover_ms_;
         options.validate = validate_.release();
         options.on_reload = on_reload_.release();
         // A second try would go without the callbacks, so it must fail.
@@ -199,7 +219,7 @@ private:
     const storewatch_reloader *reloader_;
     std::string name_;
     std::optional<Store> key_store_, trust_store_, revocation_list_;
-    uint64_t flags_ = 0;
+    uint64_t flags_ = 0, handover_ms_ = 0;
     std::optional<std::string> last_good_dir_;
     std::vector<std::string> required_names_;
     storewatch_usage required_usage_ = 0, plays_ = 0;

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include <storewatch/detail.hpp>
+#include <storewatch/peer.hpp>
 
 namespace storewatch {
 
@@ -76,6 +76,12 @@ public:
         return lists;
     }
     void revocation_lists() const && = delete;
+
+    /// Whether it would still admit a peer, as storewatch_generation_check_peer.
+    Admission check_peer(const std::vector<std::string_view> &chain) const {
+        const auto der = detail::chain_to_c(chain);
+        return detail::admission(storewatch_generation_check_peer, handle_, der.data(), der.size());
+    }
 
     /// The C handle, borrowed.
     const storewatch_generation *get() const noexcept { return handle_; }

@@ -48,6 +48,11 @@ public:
         return SslContext(or_throw(storewatch_openssl_current(handle_.get())));
     }
 
+    /// Whether to close one of their connections now, as storewatch_openssl_must_close.
+    [[nodiscard]] bool must_close(SSL *connection) const noexcept {
+        return storewatch_openssl_must_close(handle_.get(), connection);
+    }
+
 private:
     Contexts(const Bundle &bundle, storewatch_openssl_side side,
              const storewatch_openssl_hook &hook)

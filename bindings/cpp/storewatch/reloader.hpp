@@ -83,6 +83,15 @@ public:
         return duration(storewatch_reloader_last_check_age_ms);
     }
 
+    /// The metrics in Prometheus's text format. `name` becomes the label `reloader`.
+    std::string prometheus_text(const std::string &name) const {
+        detail::without_nul(name);
+        const detail::Handle<char> text(
+            detail::get<char *>(storewatch_reloader_prometheus_text, get(), name.c_str()),
+            storewatch_text_free);
+        return text.get();
+    }
+
     /// For a polled reloader: when this is readable, call run_pending().
     int fd() const { return detail::get<int>(storewatch_reloader_fd, get()); }
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include <storewatch/detail.hpp>
+#include <storewatch/inventory.hpp>
 
 namespace storewatch {
 
@@ -28,8 +28,17 @@ struct ReloadResult {
     std::optional<Error> error;
 };
 
-/// In milliseconds, since the clock's own unit cannot hold a certificate that lasts until 9999.
-using Date = std::chrono::time_point<std::chrono::system_clock, std::chrono::milliseconds>;
+enum class HandoverStep {
+    serve_key = STOREWATCH_HANDOVER_SERVE_KEY,
+    remove_authority = STOREWATCH_HANDOVER_REMOVE_AUTHORITY,
+};
+
+/// A change of authority that is under way.
+struct Handover {
+    HandoverStep next_step = HandoverStep::serve_key;
+    /// A time in the past means that the step is refused or held.
+    Date due;
+};
 
 /// The state of a bundle or a watched file; see storewatch_status.
 struct Status {
@@ -43,6 +52,11 @@ struct Status {
     std::optional<Date> authority_expiry{};
     std::optional<Date> next_list_update{};
     std::optional<Error> last_good_error{};
+    Inventory served{};
+    /// None unless it differs from what is served.
+    std::optional<Inventory> on_disk{};
+    std::optional<Handover> handover{};
+    Peers peers{};
 };
 
 using Counters = storewatch_counters;
@@ -56,11 +70,6 @@ namespace detail {
 
 inline std::optional<Error> error_of(int code, const char *message) {
     return code == STOREWATCH_OK ? std::nullopt : std::make_optional<Error>(code, message);
-}
-
-inline std::optional<Date> date_of(uint64_t since_1970) {
-    const Date date{std::chrono::milliseconds(since_1970)};
-    return since_1970 == 0 ? std::nullopt : std::make_optional(date);
 }
 
 template <class T>
@@ -91,6 +100,14 @@ Status status(int (*read)(const T *, storewatch_status **), const T *handle) {
     to.authority_expiry = date_of(from->authority_expiry_ms);
     to.next_list_update = date_of(from->next_list_update_ms);
     to.last_good_error = error_of(from->last_good_error, from->last_good_error_message);
+    to.served = inventory_of(*from->served);
+    if (from->on_disk != nullptr) {
+        to.on_disk = inventory_of(*from->on_disk);
+    }
+    if (const auto due = date_of(from->handover_due_ms)) {
+        to.handover = Handover{static_cast<HandoverStep>(from->handover_next_step), *due};
+    }
+    to.peers = peers_of(*from->peers);
     return to;
 }
 

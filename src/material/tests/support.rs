@@ -22,7 +22,7 @@ pub(crate) fn input(bytes: &[u8]) -> Input<'_> {
     }
 }
 
-pub(super) fn on_day(from_now: i64) -> SystemTime {
+pub(crate) fn on_day(from_now: i64) -> SystemTime {
     day(from_now).into()
 }
 
@@ -45,7 +45,7 @@ pub(super) fn next(before: &Generation, stores: &[(StoreKind, &str)], rules: Rul
     propose(before, stores, rules, on_day(0)).unwrap()
 }
 
-pub(super) fn start(stores: &[(StoreKind, &str)]) -> Generation {
+pub(crate) fn start(stores: &[(StoreKind, &str)]) -> Generation {
     next(&Generation::empty(), stores, Rules::START)
 }
 

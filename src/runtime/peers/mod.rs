@@ -4,3 +4,5 @@ pub(crate) mod chain;
 pub(crate) mod connection;
 pub(super) mod record;
 pub(crate) mod report;
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,7 @@
 //! The chains that a bundle has seen, within a bound on their memory.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::SystemTime;
@@ -10,12 +11,14 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::chain::{KnownChain, ServedTrust};
-use crate::material::admission::{Stack, Trust, read_chain};
+use crate::material::admission::{Stack, Trust, has_issuer_among, read_chain};
 use crate::material::digest::Digest;
 use crate::material::formats::Certificate;
 
 /// Only chains with an open connection are kept beyond this.
 const MAX_CHAINS: usize = 10_000;
+/// A larger chain counts as several, since a peer can pad its chain with whatever it likes.
+const CHAIN_BYTES: usize = 8 * 1024;
 const MAX_ISSUERS: usize = 1_000;
 
 pub(crate) type Log = Box<dyn Fn(String) + Send + Sync>;
@@ -36,9 +39,15 @@ pub(crate) struct Record {
     issuers: Mutex<HashMap<Digest, Certificate>>,
 }
 
+type Key = (Digest, Stack);
+
 #[derive(Default)]
 struct Table {
-    chains: HashMap<(Digest, Stack), Arc<KnownChain>>,
+    chains: HashMap<Key, Arc<KnownChain>>,
+    /// How much of the limit they take up.
+    weight: usize,
+    /// From a leaf alone, which is all that OpenSSL has of a resumed session, to its latest chain.
+    latest: HashMap<Key, Key>,
     /// By the issuers of the chains that they stand for.
     dropped: HashMap<Digest, Dropped>,
     overflowed: Option<SystemTime>,
@@ -99,31 +108,30 @@ impl Record {
     /// Counts one more open connection of this chain. None if it has no leaf that can be read.
     pub(super) fn open(&self, chain: &[impl AsRef<[u8]>], stack: Stack) -> Option<Arc<KnownChain>> {
         let key = (Digest::of(chain.iter().map(AsRef::as_ref)), stack);
-        // Under the lock, so that it is not dropped as a closed one meanwhile.
-        let opened = |known: &Arc<KnownChain>| {
-            known.open();
-            Arc::clone(known)
-        };
-        if let Some(known) = self.table.lock().chains.get(&key) {
-            return Some(opened(known));
+        let leaf = chain.first()?.as_ref();
+        let leaf = (stack == Stack::OpenSsl).then(|| (Digest::of([leaf]), stack));
+        if let Some(known) = self.table.lock().open(key, leaf) {
+            return Some(known);
         }
-        let certificates = read_chain(chain, |der| self.issuer(der));
-        if certificates.is_empty() {
-            return None;
+        let mut certificates = read_chain(chain, |der| self.issuer(der));
+        let first = certificates.first()?;
+        if leaf == Some(key) {
+            certificates.extend(self.dropped_issuers_of(first));
         }
         let (served, now) = (self.served.load(), SystemTime::now());
         let new = KnownChain::new(certificates, stack, &served, self.watching_since, now);
 
         let mut table = self.table.lock();
-        if table.chains.len() >= self.limit.max(table.full_until) {
+        if table.weight >= self.limit.max(table.full_until) {
             table.make_room(self.limit, now);
         }
-        Some(opened(table.chains.entry(key).or_insert(Arc::new(new))))
+        table.add(key, new);
+        table.open(key, leaf)
     }
 
     pub(super) fn contents(&self, now: SystemTime) -> Contents {
         let mut table = self.table.lock();
-        if table.chains.len() > self.limit {
+        if table.weight > self.limit {
             table.make_room(self.limit, now);
         }
         Contents {
@@ -133,12 +141,27 @@ impl Record {
         }
     }
 
+    /// The issuers that a leaf had, before its chain was dropped to make room.
+    fn dropped_issuers_of(&self, leaf: &Certificate) -> Vec<Certificate> {
+        let table = self.table.lock();
+        let examples = table.dropped.values().map(|it| &it.example);
+        let is_sibling = |it: &&Arc<KnownChain>| it.certificates[0].issuer() == leaf.issuer();
+        let siblings: Vec<_> = examples.filter(is_sibling).cloned().collect();
+        drop(table);
+        let mut issuers = siblings.iter().map(|it| &it.certificates[1..]);
+        let issuers = issuers.find(|it| has_issuer_among(leaf, it));
+        issuers.unwrap_or_default().to_vec()
+    }
+
     fn issuer(&self, der: &[u8]) -> Option<Certificate> {
         let digest = Digest::of([der]);
         if let Some(known) = self.issuers.lock().get(&digest) {
             return Some(known.clone());
         }
         let parsed = Certificate::from_der(der).ok()?;
+        if der.len() > CHAIN_BYTES {
+            return Some(parsed);
+        }
         let mut issuers = self.issuers.lock();
         if issuers.len() >= MAX_ISSUERS {
             issuers.clear();
@@ -155,18 +178,37 @@ impl Default for Record {
 }
 
 impl Table {
+    /// It opens the chain under the lock, so that it is not dropped as a closed one meanwhile.
+    fn open(&mut self, key: Key, leaf: Option<Key>) -> Option<Arc<KnownChain>> {
+        let key = *self.latest.get(&key).unwrap_or(&key);
+        let known = self.chains.get(&key)?;
+        known.open();
+        self.latest.extend(leaf.map(|leaf| (leaf, key)));
+        Some(Arc::clone(known))
+    }
+
+    fn add(&mut self, key: Key, chain: KnownChain) {
+        if let Entry::Vacant(place) = self.chains.entry(key) {
+            self.weight += weight(&chain);
+            place.insert(Arc::new(chain));
+        }
+    }
+
     /// Drops the closed chains that were seen longest ago, until a tenth of the limit is free.
     fn make_room(&mut self, limit: usize, now: SystemTime) {
         let usages = self.chains.iter().map(|(key, it)| (it.usage(now), *key));
         let mut closed: Vec<_> = usages.filter(|((open, _), _)| *open == 0).collect();
         closed.sort_unstable_by_key(|((_, last_seen), _)| *last_seen);
-        closed.truncate(self.chains.len().saturating_sub(limit - limit / 10));
         for ((_, last_seen), key) in closed {
-            if let Some(chain) = self.chains.remove(&key) {
+            if self.weight > limit - limit / 10
+                && let Some(chain) = self.chains.remove(&key)
+            {
+                self.weight -= weight(&chain);
                 self.summarize(chain, last_seen);
             }
         }
-        self.full_until = self.chains.len() + limit / 10;
+        self.latest.retain(|_, key| self.chains.contains_key(key));
+        self.full_until = self.weight + limit / 10;
 
         let excess = self.dropped.len().saturating_sub(limit / 10);
         let mut ages: Vec<_> =
@@ -187,4 +229,9 @@ impl Table {
         dropped.count += 1;
         dropped.last_seen = dropped.last_seen.max(last_seen);
     }
+}
+
+fn weight(chain: &KnownChain) -> usize {
+    let bytes: usize = chain.certificates.iter().map(|it| it.der().len()).sum();
+    bytes.div_ceil(CHAIN_BYTES)
 }
