@@ -2,7 +2,9 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    if cfg!(any(feature = "c-api", feature = "jni")) {
+    // Apple's linker knows neither flag.
+    let is_apple = std::env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|it| it == "apple");
+    if cfg!(any(feature = "c-api", feature = "jni")) && !is_apple {
         // Cargo would pass `rustc-link-arg-cdylib` on to the libraries of crates that use this one.
         println!("cargo::rustc-link-arg=-Wl,-soname,libstorewatch.so.1");
         // A thread that is stuck in a read can outlive a close, so its code must stay mapped.

@@ -105,3 +105,13 @@ pub use material::usage::Usage;
 pub use runtime::counters::{Counters, Meter, counters};
 pub use runtime::hook::CallbackResult;
 pub use runtime::peers::connection::Peer;
+
+// The unit tests have the portable back end, so the tests of rotation are compiled into them too.
+#[cfg(all(test, target_os = "linux"))]
+extern crate self as storewatch;
+#[cfg(all(test, target_os = "linux"))]
+#[path = "../tests/portable/mod.rs"]
+mod portable;
+#[cfg(all(test, target_os = "linux"))]
+#[path = "../tests/support/mod.rs"]
+mod support;

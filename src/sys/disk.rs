@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::SystemTime;
 
-use rustix::fs::{AtFlags, Mode, OFlags, StatxAttributes, StatxFlags};
+use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use zeroize::Zeroizing;
 
@@ -63,9 +63,21 @@ pub(crate) fn read(path: &Path) -> Result<FileContent> {
         bytes,
         inode: Inode::of(&metadata),
         modified: metadata.modified().map_err(explain)?,
-        is_mount: rustix::fs::statx(&file, "", AtFlags::EMPTY_PATH, StatxFlags::empty())
-            .is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT)),
+        is_mount: is_mount(&file),
     })
+}
+
+#[cfg(target_os = "linux")]
+fn is_mount(file: &File) -> bool {
+    use rustix::fs::{AtFlags, StatxAttributes, StatxFlags, statx};
+
+    statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::empty())
+        .is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_mount(_: &File) -> bool {
+    false
 }
 
 fn admit(metadata: &Metadata) -> Result<u64> {

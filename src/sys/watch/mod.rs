@@ -1,15 +1,22 @@
-//! Follows paths as the kernel resolves them, with inotify.
+//! Follows paths as the kernel resolves them.
 //!
-//! Whoever follows a path makes the system calls that name it. The thread that reads the events
-//! touches no file, so a hung mount holds up only those who follow a path on it.
+//! The unit tests get the portable back end on Linux too, so that it is tested with no further
+//! build. Every other test gets the one that Linux programs do.
 
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "only inotify tells so much")
+)]
 mod change;
-mod inotify;
-mod listener;
-mod opens;
-mod table;
-mod walk;
-mod watches;
+#[cfg(target_os = "linux")]
+#[cfg_attr(test, allow(dead_code, unused_imports))]
+mod linux;
+#[cfg(any(test, not(target_os = "linux")))]
+mod portable;
+mod resolver;
 
 pub(crate) use change::{Change, Unwatched};
-pub(crate) use watches::Watches;
+#[cfg(all(target_os = "linux", not(test)))]
+pub(crate) use linux::Watches;
+#[cfg(any(test, not(target_os = "linux")))]
+pub(crate) use portable::Watches;

@@ -11,7 +11,7 @@ use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::change::Unwatched;
+use crate::sys::watch::change::Unwatched;
 
 const BUFFER_BYTES: usize = 16 << 10;
 

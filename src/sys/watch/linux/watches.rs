@@ -6,9 +6,9 @@ use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 
-use super::change::{Follower, Sink, Unwatched};
 use super::listener::Listener;
 use super::walk;
+use crate::sys::watch::change::{Follower, Sink, Unwatched};
 
 /// The sink runs under the lock of the watches, so call them with no lock that it takes.
 pub(crate) struct Watches {
@@ -70,8 +70,8 @@ mod tests {
     use std::sync::mpsc;
     use std::time::Duration;
 
-    use super::super::change::Change;
     use super::*;
+    use crate::sys::watch::Change;
 
     #[test]
     fn a_close_is_heard_though_the_path_led_nowhere_meanwhile() {

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::change::{Sink, Unwatched};
 use super::inotify::{Inotify, Target, WatchId};
 use super::table::{Subscriber, Subscription, Table, Topic};
 use crate::guard;
 use crate::sys::disk::Inode;
 use crate::sys::thread::spawn;
+use crate::sys::watch::change::{Sink, Unwatched};
 
 /// Events that mean nothing, as of a busy neighbour, get one wake-up in this time on average.
 const IDLE_WAKE_INTERVAL: Duration = Duration::from_millis(2);

@@ -8,11 +8,11 @@ use std::time::{Instant, SystemTime};
 
 use rustix::fs::inotify::ReadFlags;
 
-use super::change::{Change, Follower, Sink};
 use super::inotify::{Event, Target, WatchId};
 use super::opens::Opens;
 use crate::sys::disk::Inode;
 use crate::sys::folder;
+use crate::sys::watch::change::{Change, Follower, Sink};
 
 const CLOSE: ReadFlags = ReadFlags::CLOSE_WRITE.union(ReadFlags::CLOSE_NOWRITE);
 
