@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>storewatch-benchmarks</artifactId>
-  <description>Times storewatch beside ZooKeeper and Jetty. Never shipped.</description>
+  <description>Times storewatch beside ZooKeeper, Jetty and Kafka's own factory. Never shipped.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -25,6 +25,16 @@
     <dependency>
       <groupId>io.storewatch</groupId>
       <artifactId>storewatch-fixtures</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.storewatch</groupId>
+      <artifactId>storewatch-kafka</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.storewatch</groupId>
+      <artifactId>storewatch-kafka-fixtures</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.zookeeper</groupId>

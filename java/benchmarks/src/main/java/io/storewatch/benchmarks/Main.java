@@ -17,7 +17,9 @@ public final class Main {
             case "rotations" -> Rotations.run(folder, authority);
             case "first" -> FirstRotation.run(folder, authority);
             case "serving" -> Serving.run(folder, authority);
-            default -> throw new IllegalArgumentException("the parts are rotations, first and serving");
+            case "kafka" -> KafkaBroker.run(folder, authority);
+            case "revocations" -> Revocations.run(folder, authority);
+            default -> throw new IllegalArgumentException("there is no part called " + arguments[1]);
         }
         System.exit(0);
     }

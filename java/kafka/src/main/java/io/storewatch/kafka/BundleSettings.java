@@ -101,6 +101,8 @@ final class BundleSettings {
                 .trustStore(trust.store())
                 .strict(options.strict())
                 .strictRevocation(options.strictRevocation())
+                .handover(options.handover())
+                .disconnect(options.disconnect())
                 // A request that names a bad file must be refused, whatever was once good at that path.
                 .lastGoodDir(KafkaInternals.isValidatingRequest() ? null : options.lastGoodDir())
                 .protocol(protocol)

@@ -19,6 +19,7 @@ final class BundleUser {
     private final DynamicSettings configured;
     private final SessionScope clientSessions;
     private final SessionScope serverSessions;
+    private final DialledNodes dialled;
     private volatile boolean selfTested;
 
     /**
@@ -39,6 +40,11 @@ final class BundleUser {
                 .map(BundleUser::serverSessions)
                 .findFirst()
                 .orElseGet(() -> new SessionScope(settings));
+        dialled = earlier.stream()
+                .filter(user -> channel.listener().isPresent() || user.channel.equals(channel))
+                .map(BundleUser::dialled)
+                .findFirst()
+                .orElseGet(DialledNodes::new);
         // A broker's settings may hold a stored dynamic value that nothing validated, and it must still start.
         configured =
                 channel.isClient() ? DynamicSettings.parse(configs) : DynamicSettings.DEFAULT.updatedLeniently(configs);
@@ -113,6 +119,10 @@ final class BundleUser {
         selfTested = true;
     }
 
+    DialledNodes dialled() {
+        return dialled;
+    }
+
     SessionScope clientSessions() {
         return clientSessions;
     }
@@ -130,11 +140,12 @@ final class BundleUser {
         if (value == null) {
             return null;
         }
+        boolean isSuccessor = earlier.stream().anyMatch(user -> user.channel.equals(channel));
         return earlier.stream()
                 .flatMap(user -> user.settings.stores().stream())
                 .flatMap(StoreSettings::secrets)
                 .filter(secret -> secret.name().equals(name) && secret.given().equals(value))
                 .findFirst()
-                .orElseGet(() -> channel.providers().trace(name, value));
+                .orElseGet(() -> channel.providers().trace(name, value, isSuccessor));
     }
 }

@@ -26,7 +26,8 @@ final class Bundles {
             "Of several PEM certificates on one line, all are read.",
             "A PKCS12 trust store that marks no certificate as trusted has all of them trusted.",
             "A PEM chain is put in order, and serves the certificate that matches the key.",
-            "A session can be resumed on any network thread of its listener.");
+            "A session can be resumed on any network thread of its listener.",
+            "A peer whose certificate has expired cannot resume its session.");
 
     private static final Logger LOG = LoggerFactory.getLogger(Bundles.class);
     private static final BundleRegistry<BundleSettings, BundleUser> REGISTRY =

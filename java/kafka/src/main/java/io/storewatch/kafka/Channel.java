@@ -77,6 +77,10 @@ final class Channel {
         return purpose == Purpose.CLIENT;
     }
 
+    boolean isDialledByNodes() {
+        return purpose == Purpose.INTER_BROKER || purpose == Purpose.CONTROLLER || purpose == Purpose.UNKNOWN_LISTENER;
+    }
+
     boolean hasListenerOf(Channel other) {
         return !isClient() && node.equals(other.node) && Objects.equals(listener, other.listener);
     }

@@ -47,8 +47,13 @@ final class ConfigProviders {
                 ofNode ? !prefix.isEmpty() && (onDisk.isPresent() || !references.isEmpty()) : unresolved.isPresent();
     }
 
-    SecretSetting trace(String setting, Password value) {
+    /** A value is {@code altered} if it has come by AlterConfigs, whose text a factory is never shown. */
+    SecretSetting trace(String setting, Password value, boolean altered) {
         String text = references.get(setting);
+        if (text == null && altered && !classes.isEmpty()) {
+            return SecretSetting.notFollowed(
+                    setting, value, "was set by AlterConfigs, not in server.properties, and may come from a config provider");
+        }
         if (text == null) {
             return traceable
                     ? SecretSetting.fixed(setting, value)

@@ -65,6 +65,17 @@ final class KafkaInternals {
         return isCalledFrom(".DynamicBrokerConfig", "validate");
     }
 
+    /** Whether the factory is being built for OAUTHBEARER's HTTPS client, which casts it to Kafka's own. */
+    static boolean isForOauthClient() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
+                        .dropWhile(caller -> !caller.endsWith(".SslFactory"))
+                        .dropWhile(caller -> caller.endsWith(".SslFactory"))
+                        .findFirst())
+                .filter(caller -> caller.startsWith("org.apache.kafka.common.security.oauthbearer."))
+                .isPresent();
+    }
+
     /** Only for the inter-broker listener does Kafka run a handshake with no peer. */
     static boolean isInterBrokerSelfTest(String peerHost, int peerPort) {
         return "".equals(peerHost) && peerPort == 0;

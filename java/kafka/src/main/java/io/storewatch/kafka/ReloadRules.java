@@ -21,6 +21,7 @@ final class ReloadRules {
 
     private final SharedBundle<BundleSettings, BundleUser> shared;
     private final Generation checked;
+    private final PeerCheck peers = new PeerCheck();
     private volatile Generation inService;
     private volatile List<BundleUser> expected;
 
@@ -56,6 +57,8 @@ final class ReloadRules {
                         check.require(change);
                     }
                 });
+        // Last, so that no node is dialled for a change that is refused anyway. A first load cannot wait.
+        shared.bundle().ifPresent(bundle -> peers.require(change, users, bundle));
     }
 
     /** From here on a listener counts only while it uses the bundle. */

@@ -47,6 +47,7 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
         if (user != null) {
             throw new IllegalStateException("This factory is configured already. Make a new one for other settings.");
         }
+        OtherPortsNotice.refuseOauthClient();
         SecurityProviders.install(configs);
         this.configs = new HashMap<>(configs);
         try {
@@ -57,6 +58,7 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
                 user = new BundleUser(configs, channel, Bundles.usersOfListener(channel));
                 shared = Bundles.joinAtStart(user, () -> user.expectedUsers(configs));
                 following = true;
+                OtherPortsNotice.log(KafkaInternals.originals(configs));
             }
         } catch (StorewatchException e) {
             throw new KafkaException(e.getMessage(), e);
@@ -65,12 +67,19 @@ public final class ReloadingSslEngineFactory implements SslEngineFactory {
 
     @Override
     public SSLEngine createClientSslEngine(String peerHost, int peerPort, String endpointIdentification) {
+        if (!user.channel().isClient() && !KafkaInternals.isInterBrokerSelfTest(peerHost, peerPort)) {
+            user.dialled().add(new Node(peerHost, peerPort, endpointIdentification));
+        }
         return user.engines().asClient(newEngine(user.clientSessions(), peerHost, peerPort), endpointIdentification);
     }
 
     @Override
     public SSLEngine createServerSslEngine(String peerHost, int peerPort) {
-        return user.engines().asServer(newEngine(user.serverSessions(), peerHost, peerPort));
+        SSLEngine engine = user.engines().asServer(newEngine(user.serverSessions(), peerHost, peerPort));
+        if (user.channel().isDialledByNodes()) {
+            ProbeProtocol.answer(engine, () -> bundle().current());
+        }
+        return engine;
     }
 
     @Override

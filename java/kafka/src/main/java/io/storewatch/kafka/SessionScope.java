@@ -1,8 +1,11 @@
 package io.storewatch.kafka;
 
 import io.storewatch.Generation;
+import io.storewatch.internal.Tracker;
 import java.util.Map;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
 
 /**
  * The connections that may resume each other's TLS sessions: those of one client, one outgoing channel or one listener.
@@ -19,7 +22,12 @@ final class SessionScope {
     synchronized SSLContext context(Generation generation) {
         Map.Entry<Generation, SSLContext> current = made;
         if (current == null || !current.getKey().equals(generation)) {
-            current = Map.entry(generation, settings.newContext(generation.keyManagers(), generation.trustManagers()));
+            KeyManager[] keys = generation.keyManagers();
+            TrustManager[] trust = generation.trustManagers();
+            // On TLS 1.3, Kafka takes an exception before the first data for a fatal error of authentication.
+            current = Map.entry(
+                    generation,
+                    Tracker.of(generation).context(() -> settings.newContext(keys, trust), Tracker.Ending.CLOSED));
             made = current;
         }
         return current.getValue();

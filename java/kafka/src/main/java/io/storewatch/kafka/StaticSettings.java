@@ -2,10 +2,12 @@ package io.storewatch.kafka;
 
 import io.storewatch.internal.LogText;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.slf4j.Logger;
@@ -16,13 +18,17 @@ final class StaticSettings {
     static final String STRICT = "security.store.strict.enable";
     static final String STRICT_REVOCATION = "security.store.revocation.strict.enable";
     static final String LAST_GOOD_DIR = "security.store.last.good.dir";
-    static final List<String> KEYS = List.of(STRICT, STRICT_REVOCATION, LAST_GOOD_DIR);
+    static final String HANDOVER = "security.store.handover.ms";
+    static final String DISCONNECT = "security.store.disconnect.enable";
+    static final List<String> KEYS = List.of(STRICT, STRICT_REVOCATION, LAST_GOOD_DIR, HANDOVER, DISCONNECT);
 
     private static final Logger LOG = LoggerFactory.getLogger(StaticSettings.class);
 
     private final boolean strict;
     private final boolean strictRevocation;
     private final Path lastGoodDir;
+    private final Duration handover;
+    private final boolean disconnect;
 
     /** The prefix is empty for a client, and for a node's listener that is not known. */
     StaticSettings(Map<String, ?> originals, String prefix, boolean ofNode) {
@@ -31,6 +37,9 @@ final class StaticSettings {
         String folder = Objects.toString(originals.get(key(LAST_GOOD_DIR, originals, prefix)), "")
                 .trim();
         lastGoodDir = folder.isEmpty() ? null : Path.of(folder);
+        String handoverKey = key(HANDOVER, originals, prefix);
+        handover = orDefault(() -> parseHandover(handoverKey, originals.get(handoverKey)), Duration.ZERO, ofNode);
+        disconnect = isEnabled(DISCONNECT, originals, prefix, ofNode);
     }
 
     boolean strict() {
@@ -46,6 +55,14 @@ final class StaticSettings {
         return lastGoodDir;
     }
 
+    Duration handover() {
+        return handover;
+    }
+
+    boolean disconnect() {
+        return disconnect;
+    }
+
     @Override
     public boolean equals(Object other) {
         return other instanceof StaticSettings && identity().equals(((StaticSettings) other).identity());
@@ -57,7 +74,7 @@ final class StaticSettings {
     }
 
     private List<Object> identity() {
-        return Arrays.asList(strict, strictRevocation, lastGoodDir);
+        return Arrays.asList(strict, strictRevocation, lastGoodDir, handover, disconnect);
     }
 
     private static String key(String setting, Map<String, ?> originals, String prefix) {
@@ -75,15 +92,34 @@ final class StaticSettings {
     }
 
     private static boolean parse(String key, Object value, boolean ofNode) {
+        return orDefault(
+                () -> Boolean.TRUE.equals(ConfigDef.parseType(key, value, ConfigDef.Type.BOOLEAN)), false, ofNode);
+    }
+
+    private static Duration parseHandover(String key, Object value) {
+        String remedy = "Give a whole number of milliseconds, at most 365 days, or 0 for no handover";
+        long millis;
         try {
-            return Boolean.TRUE.equals(ConfigDef.parseType(key, value, ConfigDef.Type.BOOLEAN));
+            millis = value == null ? 0 : Long.parseLong(value.toString().trim());
+        } catch (NumberFormatException e) {
+            throw new ConfigException(key, value, remedy);
+        }
+        if (millis < 0 || millis > Duration.ofDays(365).toMillis()) {
+            throw new ConfigException(key, value, remedy);
+        }
+        return Duration.ofMillis(millis);
+    }
+
+    private static <T> T orDefault(Supplier<T> parser, T unset, boolean ofNode) {
+        try {
+            return parser.get();
         } catch (ConfigException e) {
             if (!ofNode) {
                 throw e;
             }
             // A broker's settings may hold a stored dynamic value that nothing validated, and it must still start.
             LOG.error("{}. It is ignored: correct or delete it.", LogText.escape(e.getMessage()));
-            return false;
+            return unset;
         }
     }
 }

@@ -31,6 +31,11 @@ final class Channels implements AutoCloseable {
         return open(ConnectionMode.SERVER, ofListener(name, settings));
     }
 
+    /** A node's channel that dials others with the settings of that listener. */
+    SslFactory outgoing(String name, Map<String, String> settings) {
+        return open(ConnectionMode.CLIENT, ofListener(name, settings));
+    }
+
     SslFactory client(Map<String, String> settings) {
         return open(ConnectionMode.CLIENT, withCustomKeys(config(new ConfigDef(), settings), ""));
     }
@@ -66,8 +71,16 @@ final class Channels implements AutoCloseable {
     }
 
     static Object attribute(Object bundle, String attribute) throws JMException {
-        String name = "io.storewatch:type=Bundle,reloader=\"kafka\",name=" + ObjectName.quote(bundle.toString());
-        return ManagementFactory.getPlatformMBeanServer().getAttribute(new ObjectName(name), attribute);
+        return ManagementFactory.getPlatformMBeanServer().getAttribute(objectName(bundle), attribute);
+    }
+
+    static void invoke(Object bundle, String operation) throws JMException {
+        ManagementFactory.getPlatformMBeanServer().invoke(objectName(bundle), operation, null, null);
+    }
+
+    static ObjectName objectName(Object bundle) throws JMException {
+        return new ObjectName(
+                "io.storewatch:type=Bundle,reloader=\"kafka\",name=" + ObjectName.quote(bundle.toString()));
     }
 
     @Override

@@ -101,6 +101,19 @@ class ConfigProvidersTest {
     }
 
     @Test
+    void aPasswordFirstSetByAlterConfigsSaysThatItIsNotFollowed() throws Exception {
+        keyStoreSecret("old", "", "first-password");
+        SslFactory listener = channels.listener("EXTERNAL", settings);
+        MountedSecret moved = keyStoreSecret("new", "", "${dir:%s:password}");
+        moved.update(keyStore(renewed, "second"));
+
+        listener.reconfigure(Channels.ofListener("EXTERNAL", settings));
+
+        awaitRenewed(listener);
+        requireNotFollowed(moved.file("key.p12"), "ssl.keystore.password was set by AlterConfigs");
+    }
+
+    @Test
     void aPasswordInAPropertiesFileSaysThatItIsNotFollowed() throws Exception {
         MountedSecret secret = keyStoreSecret("tls", "", "${file:%s/jksPassword.txt:jksPassword}");
 
