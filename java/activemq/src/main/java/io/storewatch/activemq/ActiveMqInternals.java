@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.Locker;
@@ -38,6 +39,8 @@ final class ActiveMqInternals {
     private static final String FILE_LOCKER = "org.apache.activemq.store.SharedFileLocker";
     private static final String LEASE_LOCKER = "org.apache.activemq.store.jdbc.LeaseDatabaseLocker";
     private static final String JAAS_LOADER = "org.apache.activemq.jaas.PropertiesLoader";
+    private static final String JETTY_TLS = "org.eclipse.jetty.util.ssl.SslContextFactory";
+    private static final String JETTY_SERVER = "org.apache.activemq.spring.jetty.JettyServerBean";
 
     private static final Pattern TLS_SCHEME = Pattern.compile("\\b(ssl|https|wss)(\\+nio)?://");
 
@@ -98,9 +101,26 @@ final class ActiveMqInternals {
         return name != null && name.contains(".jetty.");
     }
 
+    /** Whether the bean holds the TLS settings of a Jetty connector, as the console has them up to ActiveMQ 6.2. */
+    static boolean isJettyTlsBean(BeanDefinition definition) {
+        return String.valueOf(definition.getBeanClassName()).startsWith(JETTY_TLS);
+    }
+
+    /** Whether the bean runs the console from {@code jetty-spring.properties}, as from ActiveMQ 6.3. */
+    static boolean isJettyServerBean(BeanDefinition definition) {
+        return JETTY_SERVER.equals(definition.getBeanClassName());
+    }
+
     /** Whether a connector's URI, or any inside it, is of a transport that takes its keys from an {@code sslContext}. */
     static boolean usesTls(Object uri) {
         return TLS_SCHEME.matcher(String.valueOf(uri)).find();
+    }
+
+    /** Whether a connector's option {@code wireFormat} may have this value. */
+    static boolean hasWireFormat(String name) {
+        String service = "META-INF/services/org/apache/activemq/wireformat/" + name;
+        return Stream.of(Thread.currentThread().getContextClassLoader(), BrokerService.class.getClassLoader())
+                .anyMatch(loader -> loader != null && loader.getResource(service) != null);
     }
 
     static boolean isRuntimePlugin(BrokerPlugin plugin) {

@@ -34,6 +34,7 @@ final class BrokerBuild implements AutoCloseable {
     private BrokerService broker;
     private LoadedConfiguration configuration;
     private List<Object> lockSettings;
+    private List<String> mistypedOptions;
     private boolean startsByItself;
     private boolean consoleOnStandby;
 
@@ -65,6 +66,11 @@ final class BrokerBuild implements AutoCloseable {
 
     LoadedConfiguration configuration() {
         return configuration;
+    }
+
+    /** These do not fail the build, since ActiveMQ starts on most of them. */
+    List<String> mistypedOptions() {
+        return mistypedOptions;
     }
 
     StorePool stores() {
@@ -133,6 +139,7 @@ final class BrokerBuild implements AutoCloseable {
         Path xml = SpringBrokers.fileOf(spring, name).orElseThrow(() -> new IOException("<broker> is not in a file"));
         configuration = new LoadedConfiguration(spring, broker, xml);
         checkWhatStartsLater();
+        mistypedOptions = ConnectorOptions.mistakes(broker);
     }
 
     private String brokerName() throws IOException {

@@ -24,6 +24,7 @@ final class EmbeddedBroker implements ConfigurationFiles.Listener, AutoCloseable
 
     private final String obstacle;
     private final List<String> doubts = new ArrayList<>();
+    private volatile List<String> mistypedOptions = List.of();
     private volatile ConfigurationFiles files;
     private volatile BrokerStatus status;
 
@@ -57,6 +58,7 @@ final class EmbeddedBroker implements ConfigurationFiles.Listener, AutoCloseable
             files.watch(configuration.files());
             configuration.updateOnRequestFrom(files);
         }
+        mistypedOptions = ConnectorOptions.mistakes(broker);
         status = BrokerStatus.register(broker.getBrokerName(), role, this::notReadyReasons, this::restartReasons);
     }
 
@@ -96,6 +98,9 @@ final class EmbeddedBroker implements ConfigurationFiles.Listener, AutoCloseable
                         .map(FollowedStores::bundle)
                         .collect(Collectors.toList()),
                 List.of());
+        if (role.get() == Role.STANDBY) {
+            reasons.addAll(mistypedOptions);
+        }
         if (configuration == null) {
             return reasons;
         }

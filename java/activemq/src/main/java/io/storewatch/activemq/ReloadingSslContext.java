@@ -2,6 +2,7 @@ package io.storewatch.activemq;
 
 import static io.storewatch.activemq.Log.LOG;
 import static io.storewatch.activemq.StoreLocations.file;
+import static io.storewatch.activemq.StoreLocations.noteIfReadOnce;
 import static io.storewatch.activemq.StoreLocations.store;
 import static io.storewatch.internal.LogText.escape;
 
@@ -9,19 +10,20 @@ import io.storewatch.Bundle;
 import io.storewatch.Store;
 import io.storewatch.StoreKind;
 import io.storewatch.StorewatchException;
+import io.storewatch.internal.OtherPorts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyManagementException;
 import java.security.SecureRandom;
 import java.security.Security;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
@@ -29,6 +31,8 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.SslContext;
 import org.apache.activemq.network.NetworkConnector;
 import org.apache.activemq.spring.SpringSslContext;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.BeanNameAware;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ApplicationContextAware;
@@ -40,19 +44,19 @@ import org.springframework.context.ApplicationContextAware;
  * #afterPropertiesSet()}; {@link StorewatchPlugin} or {@link #close()} stops it.
  */
 public final class ReloadingSslContext extends SpringSslContext
-        implements InitializingBean, ApplicationContextAware, AutoCloseable {
-    private final Set<BrokerService> brokers = Collections.newSetFromMap(new IdentityHashMap<>());
+        implements InitializingBean, ApplicationContextAware, BeanNameAware, AutoCloseable {
+    private final Set<BrokerService> brokers = new CopyOnWriteArraySet<>();
+    private final BundleOptions features = new BundleOptions();
     private ReloaderOptions options = ReloaderOptions.UNSET;
     private String keyAlias;
     private String keyFile;
     private String keyStorePasswordFile;
     private String trustStorePasswordFile;
     private List<String> extraTrustStores = List.of();
-    private boolean strict;
-    private boolean strictRevocation;
-    private String lastGoodDir;
     /** Null in code. */
     private ApplicationContext spring;
+    /** Null in code and for an inner bean. */
+    private String beanName;
     /** Null unless a {@link Supervisor} runs the broker. */
     private StorePool pool;
     /** The stores in service, which stay so after they are no longer followed. */
@@ -60,7 +64,7 @@ public final class ReloadingSslContext extends SpringSslContext
 
     private volatile boolean following;
     /** Served in place of those stores, if it is set. */
-    private SSLContext fixed;
+    private volatile SSLContext fixed;
     /** Its brokers have stopped. One that is started again needs the files followed again. */
     private boolean paused;
 
@@ -98,17 +102,31 @@ public final class ReloadingSslContext extends SpringSslContext
 
     /** Refuses a renewal that loses a name or an intermediate, or whose chain does not hold. Off by default. */
     public void setStrict(boolean strict) {
-        this.strict = strict;
+        features.strict = strict;
     }
 
     /** Turns away a peer whose issuer has no current revocation list, as ActiveMQ's own does. Off by default. */
     public void setStrictRevocation(boolean strictRevocation) {
-        this.strictRevocation = strictRevocation;
+        features.strictRevocation = strictRevocation;
     }
 
     /** Names a folder for copies of the last good files, on which the broker starts if those on disk are refused. */
     public void setLastGoodDir(String lastGoodDir) {
-        this.lastGoodDir = lastGoodDir;
+        features.lastGoodDir = lastGoodDir;
+    }
+
+    /**
+     * Spreads a change of authority over this time, so that all the stores of a network can be replaced within half of
+     * it, in any order. The default, 0, is off.
+     */
+    public void setHandoverMs(long handoverMs) {
+        require(handoverMs >= 0, "handoverMs is negative. Make it a number of milliseconds, or 0 for no handover.");
+        features.handover = Duration.ofMillis(handoverMs);
+    }
+
+    /** Closes the connections of peers that would no longer be admitted, such as revoked ones. Off by default. */
+    public void setDisconnect(boolean disconnect) {
+        features.disconnect = disconnect;
     }
 
     /** Has every file read at least this often. The default is five minutes. */
@@ -122,8 +140,14 @@ public final class ReloadingSslContext extends SpringSslContext
     }
 
     @Override
+    public void setBeanName(String name) {
+        beanName = name.contains(BeanFactoryUtils.GENERATED_BEAN_NAME_SEPARATOR) ? null : name;
+    }
+
+    @Override
     public void setApplicationContext(ApplicationContext spring) {
         this.spring = spring;
+        ConsoleStores.warnIfNotFollowed(SpringBrokers.beans(spring));
         if (spring instanceof SnapshotContext) {
             usePool(((SnapshotContext) spring).stores());
         }
@@ -142,6 +166,7 @@ public final class ReloadingSslContext extends SpringSslContext
             return;
         }
         requireConsistentProperties();
+        OtherPorts.warnOfJmx();
         String obstacle = obstacle();
         if (obstacle != null) {
             loadOnce(new IllegalArgumentException(obstacle));
@@ -236,9 +261,32 @@ public final class ReloadingSslContext extends SpringSslContext
         if (brokers.add(broker)) {
             broker.addShutdownHook(this::pauseIfUnused);
         }
+        reportConnectors();
+    }
+
+    /** Call this when the connectors of its brokers may have changed. */
+    void reportConnectors() {
         if (following) {
-            TlsRoles.of(this, broker).forEach(stores.bundle()::plays);
+            reportConnectors(stores.bundle());
         }
+    }
+
+    /** A context that no connector uses, such as the console's, goes by the name of its bean. */
+    private void reportConnectors(Bundle bundle) {
+        TlsConnectors own = new TlsConnectors(brokers, this::equals);
+        own.roles().forEach(bundle::plays);
+        bundle.notes().setListeners(own.names().isEmpty() && beanName != null ? List.of(beanName) : own.names());
+        List<String> others = new TlsConnectors(brokers, context -> !tracksPeers(context)).names();
+        bundle.notes()
+                .setPeersNotTracked(
+                        others.isEmpty()
+                                ? null
+                                : "storewatch does not follow the sslContext of " + String.join(" or ", others)
+                                        + ". Give every TLS connector a ReloadingSslContext.");
+    }
+
+    private static boolean tracksPeers(SslContext context) {
+        return context instanceof ReloadingSslContext && ((ReloadingSslContext) context).fixed == null;
     }
 
     synchronized void resume() {
@@ -274,7 +322,7 @@ public final class ReloadingSslContext extends SpringSslContext
                 !Arrays.asList(getKeyStore(), getTrustStore(), getCrlPath()).contains(""),
                 "keyStore, trustStore or crlPath has an empty path. Name a file or folder, or remove the property.");
         require(
-                !extraTrustStores.contains("") && !"".equals(lastGoodDir),
+                !extraTrustStores.contains("") && !"".equals(features.lastGoodDir),
                 "extraTrustStores or lastGoodDir has an empty path. Name a file or folder, or remove the property.");
         require(
                 getKeyStorePassword() == null || keyStorePasswordFile == null,
@@ -318,13 +366,11 @@ public final class ReloadingSslContext extends SpringSslContext
             // Before the broker exists, so that the files are judged against a last good copy with the right roles.
             TlsRoles.ofKeyStore(getKeyStore(), SpringBrokers.beans(spring)).forEach(builder::plays);
         }
-        Bundle bundle = builder.keyStore(keys())
+        Bundle bundle = features.applyTo(builder)
+                .keyStore(keys())
                 .trustStore(trust())
                 .defaultTrust(false)
                 .revocationList(getCrlPath() == null ? null : store(getCrlPath()))
-                .strict(strict)
-                .strictRevocation(strictRevocation)
-                .lastGoodDir(lastGoodDir == null ? null : file(lastGoodDir))
                 .protocol(getProtocol())
                 .provider(getProvider())
                 // Named, so that the choice among several keys stays ActiveMQ's.
@@ -341,16 +387,8 @@ public final class ReloadingSslContext extends SpringSslContext
         for (String extra : extraTrustStores) {
             noteIfReadOnce(bundle, StoreKind.TRUST_STORE, "extraTrustStores", extra);
         }
+        reportConnectors(bundle);
         return bundle;
-    }
-
-    private static void noteIfReadOnce(Bundle bundle, StoreKind kind, String property, String location)
-            throws IOException {
-        if (location != null && !StoreLocations.canFollow(location)) {
-            String reason =
-                    "The " + property + " of the sslContext is not a file, so it is read once. Name a file to follow.";
-            bundle.notes().setNotFollowed(kind, reason);
-        }
     }
 
     /** Everything that {@link #load} depends on, but for a source of randomness that was given as a bean. */
@@ -371,9 +409,7 @@ public final class ReloadingSslContext extends SpringSslContext
                 trustStorePasswordFile,
                 extraTrustStores,
                 getCrlPath(),
-                strict,
-                strictRevocation,
-                lastGoodDir,
+                features.values(),
                 getProtocol(),
                 getProvider(),
                 getSecureRandomAlgorithm(),
@@ -387,9 +423,7 @@ public final class ReloadingSslContext extends SpringSslContext
                 || keyStorePasswordFile != null
                 || trustStorePasswordFile != null
                 || !extraTrustStores.isEmpty()
-                || strict
-                || strictRevocation
-                || lastGoodDir != null
+                || features.anyIsOn()
                 || !options.equals(ReloaderOptions.UNSET)) {
             throw reason;
         }

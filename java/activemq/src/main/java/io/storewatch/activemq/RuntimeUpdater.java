@@ -131,6 +131,7 @@ final class RuntimeUpdater extends RuntimeConfigurationBroker {
             super.updateNow();
             requireRead();
             finishDeferredWork();
+            ReloadingSslContext.usedBy(getBrokerService()).forEach(ReloadingSslContext::reportConnectors);
             // Among plug-ins it says "unsupported" of each <bean>, changed or not.
             return reports.stream().noneMatch(ActiveMqInternals::saysFailed)
                     && (section.equals(BrokerXml.PLUGINS)

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -100,6 +101,16 @@ final class SpringBrokers {
             return beans.containsBeanDefinition(name) ? beans.getMergedBeanDefinition(name) : null;
         }
         return value instanceof TypedStringValue ? ((TypedStringValue) value).getValue() : value;
+    }
+
+    /** Returns the beans that a value in a bean definition defines in place, alone or in a list. */
+    static Stream<BeanDefinition> innerBeans(Object value) {
+        if (value instanceof Collection) {
+            return ((Collection<?>) value).stream().flatMap(SpringBrokers::innerBeans);
+        }
+        return value instanceof BeanDefinitionHolder
+                ? Stream.of(((BeanDefinitionHolder) value).getBeanDefinition())
+                : Stream.empty();
     }
 
     static ConfigurableListableBeanFactory beans(ApplicationContext spring) {

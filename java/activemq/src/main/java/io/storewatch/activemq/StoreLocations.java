@@ -1,6 +1,8 @@
 package io.storewatch.activemq;
 
+import io.storewatch.Bundle;
 import io.storewatch.Store;
+import io.storewatch.StoreKind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -14,7 +16,7 @@ import org.springframework.core.io.Resource;
 final class StoreLocations {
     private StoreLocations() {}
 
-    static boolean canFollow(String location) throws IOException {
+    private static boolean canFollow(String location) throws IOException {
         Resource resource = Utils.resourceFromString(location);
         return resource.isFile() || isMissingPath(resource);
     }
@@ -25,6 +27,15 @@ final class StoreLocations {
         }
         try (InputStream in = Utils.resourceFromString(location).getInputStream()) {
             return Store.of(in.readAllBytes());
+        }
+    }
+
+    /** Has the bundle's status say so if the location is set and is not a file. */
+    static void noteIfReadOnce(Bundle bundle, StoreKind kind, String property, String location) throws IOException {
+        if (location != null && !canFollow(location)) {
+            String reason =
+                    "The " + property + " of the sslContext is not a file, so it is read once. Name a file to follow.";
+            bundle.notes().setNotFollowed(kind, reason);
         }
     }
 

@@ -6,6 +6,7 @@ import io.storewatch.ErrorCode;
 import io.storewatch.Reloader;
 import io.storewatch.Role;
 import io.storewatch.StorewatchException;
+import io.storewatch.internal.OtherPorts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -95,6 +96,7 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
 
     @Override
     public void setApplicationContext(ApplicationContext spring) {
+        ConsoleStores.warnIfNotFollowed(SpringBrokers.beans(spring));
         SpringBrokers.beforeStart(spring, (built, name) -> {
             boolean ours =
                     SpringBrokers.pluginsOf(built, StorewatchPlugin.class).anyMatch(this::equals);
@@ -157,6 +159,7 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
             return;
         }
         broker = attached;
+        OtherPorts.warnOfJmx();
         // Before the connectors stop, so that no callback starts another behind them.
         attached.addPreShutdownHook(() -> demote(attached));
         attached.addShutdownHook(this::close);

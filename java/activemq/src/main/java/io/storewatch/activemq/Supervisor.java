@@ -268,6 +268,9 @@ final class Supervisor {
         reasons.addAll(watcher.files().problems());
         reasons.addAll(build.configuration().problems());
         reasons.addAll(BrokerStatus.outOfSync(build.stores().bundles(), List.of()));
+        if (phase != Phase.PRIMARY) {
+            reasons.addAll(build.mistypedOptions());
+        }
         if (System.nanoTime() - polledAt > SECONDS.toNanos(LONGEST_TASK_S)) {
             reasons.add("Reading the broker's files, or building it from them, has not finished. Look for a hung mount,"
                     + " or a bean that waits for a server.");

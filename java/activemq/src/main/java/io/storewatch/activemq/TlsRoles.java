@@ -8,15 +8,12 @@ import java.util.EnumSet;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.activemq.broker.BrokerService;
-import org.apache.activemq.broker.SslContext;
-import org.apache.activemq.network.DiscoveryNetworkConnector;
-import org.apache.activemq.network.NetworkConnector;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
- * Whether a broker shows a certificate as a server, as a client or as both. A standby has had no handshake to learn
- * that from, and must refuse the same renewals as its primary.
+ * Whether a broker will show a certificate as a server, as a client or as both, going by its bean definition. A standby
+ * has had no handshake to learn that from, and must refuse the same renewals as its primary.
  */
 final class TlsRoles {
     private final ConfigurableListableBeanFactory beans;
@@ -25,24 +22,7 @@ final class TlsRoles {
         this.beans = beans;
     }
 
-    static Set<Usage> of(SslContext context, BrokerService broker) {
-        Set<Usage> roles = EnumSet.noneOf(Usage.class);
-        if (context.equals(broker.getSslContext())
-                && broker.getTransportConnectors().stream().anyMatch(connector -> usesTls(connector.getUri()))) {
-            roles.add(Usage.SERVER);
-        }
-        for (NetworkConnector connector : broker.getNetworkConnectors()) {
-            SslContext own = connector.getSslContext();
-            if (context.equals(own == null ? broker.getSslContext() : own)
-                    && connector instanceof DiscoveryNetworkConnector
-                    && usesTls(((DiscoveryNetworkConnector) connector).getUri())) {
-                roles.add(Usage.CLIENT);
-            }
-        }
-        return roles;
-    }
-
-    /** The same from the definitions of the brokers, for any context that has this key store. */
+    /** Returns the roles of any context that has this key store. */
     static Set<Usage> ofKeyStore(String keyStore, ConfigurableListableBeanFactory beans) {
         TlsRoles definitions = new TlsRoles(beans);
         Set<Usage> roles = EnumSet.noneOf(Usage.class);

@@ -92,6 +92,16 @@ class LauncherTest {
     }
 
     @Test
+    void aStandbyWithAMistypedOptionInAUriIsNotReady() throws Exception {
+        broker.demote();
+        broker.rebuiltAfter(b -> b.edit(XML, "needClientAuth", "needClientAuht"));
+        awaitReason("NotReadyReason", "Write needClientAuth");
+
+        broker.rebuiltAfter(b -> b.edit(XML, "needClientAuht", "needClientAuth"));
+        assertThat(broker.status("NotReadyReason")).isNull();
+    }
+
+    @Test
     void aPasswordThatArrivesBeforeItsStoreWaitsForItAndKeepsTheMBeans() throws Exception {
         broker.demote();
         List<String> beans = broker.storewatchBeans();

@@ -127,6 +127,12 @@ final class Site implements AutoCloseable {
         Stores.replace(xml, text.getBytes(UTF_8));
     }
 
+    /** Adds a property to the broker's {@link ReloadingSslContext}. */
+    void setOnContext(String property, Object value) throws IOException {
+        String bean = ReloadingSslContext.class.getName() + "\">";
+        edit(bean, bean + "<property name=\"" + property + "\" value=\"" + value + "\"/>");
+    }
+
     /** Builds a broker as ActiveMQ's launcher does, at launch and again after a lost lock. */
     Site build() throws Exception {
         broker = BrokerFactory.createBroker("xbean:file:" + xml);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.storewatch.fixtures.Tls;
 import java.io.BufferedReader;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.math.BigInteger;
@@ -41,19 +42,36 @@ final class Stomp {
 
     /** Whether a user who may log in may also send to a queue. */
     static boolean maySend(SSLContext client, int port, String user) throws IOException {
-        try (Socket socket = client.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), port)) {
-            socket.setSoTimeout(60_000);
-            socket.getOutputStream().write(connectFrame(user));
-            socket.getOutputStream().write("SEND\ndestination:/queue/orders\nreceipt:1\n\nhello\0".getBytes(UTF_8));
-            BufferedReader answer = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
-            if (!"CONNECTED".equals(answer.readLine())) {
-                throw new IOException(user + " could not log in");
-            }
-            return answer.lines()
-                    .filter(line -> line.endsWith("RECEIPT") || line.endsWith("ERROR"))
-                    .findFirst()
-                    .orElseThrow()
-                    .endsWith("RECEIPT");
+        try (Socket socket = open(client, port, user)) {
+            return send(socket);
         }
+    }
+
+    /** Returns a connection on which the user has logged in. */
+    static Socket open(SSLContext client, int port, String user) throws IOException {
+        Socket socket = client.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), port);
+        socket.setSoTimeout(60_000);
+        socket.getOutputStream().write(connectFrame(user));
+        if (!readFrame(socket).startsWith("CONNECTED")) {
+            socket.close();
+            throw new IOException(user + " could not log in");
+        }
+        return socket;
+    }
+
+    /** Returns whether the broker took the message. */
+    static boolean send(Socket socket) throws IOException {
+        socket.getOutputStream().write("SEND\ndestination:/queue/orders\nreceipt:1\n\nhello\0".getBytes(UTF_8));
+        return readFrame(socket).startsWith("RECEIPT");
+    }
+
+    private static String readFrame(Socket socket) throws IOException {
+        StringBuilder frame = new StringBuilder();
+        for (int next; (next = socket.getInputStream().read()) != 0; frame.append((char) next)) {
+            if (next < 0) {
+                throw new EOFException("the broker closed the connection");
+            }
+        }
+        return frame.toString().strip();
     }
 }

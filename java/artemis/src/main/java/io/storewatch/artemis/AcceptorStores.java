@@ -47,7 +47,7 @@ final class AcceptorStores {
     }
 
     /** Returns what an acceptor that Artemis is creating will serve, or nothing if its settings name no store. */
-    synchronized Optional<Supplier<Generation>> open(Endpoint acceptor, Settings settings, Callable<?> artemis)
+    synchronized Optional<Supplier<Bundle>> open(Endpoint acceptor, Settings settings, Callable<?> artemis)
             throws NotFollowedException {
         return entries.stream()
                 .filter(each -> each.acceptor.equals(acceptor) && each.settings.equals(settings))
@@ -161,7 +161,7 @@ final class AcceptorStores {
             }
         }
 
-        Optional<Supplier<Generation>> open() throws NotFollowedException {
+        Optional<Supplier<Bundle>> open() throws NotFollowedException {
             state = State.FOLLOWING;
             try {
                 load(bundle == null ? Start.LENIENT : Start.CHECKED);
@@ -171,7 +171,7 @@ final class AcceptorStores {
                     throw e;
                 }
             }
-            return bundle == null ? Optional.empty() : Optional.of(this::current);
+            return bundle == null ? Optional.empty() : Optional.of(() -> bundle);
         }
 
         Optional<String> check() {

@@ -10,6 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
+import java.time.Duration;
 import java.util.Optional;
 import javax.net.ssl.KeyManagerFactory;
 import org.apache.activemq.artemis.core.remoting.impl.ssl.SSLSupport;
@@ -20,6 +21,8 @@ final class BundleLoader {
     private final StoreFiles stores;
     private final boolean strict = SystemProperties.strict();
     private final boolean strictRevocation = SystemProperties.strictRevocation();
+    private final Duration handover = SystemProperties.handover();
+    private final boolean disconnect = SystemProperties.disconnect();
     private volatile boolean registered;
     // The checks of one bundle never overlap.
     private volatile Generation lastAccepted;
@@ -54,6 +57,8 @@ final class BundleLoader {
                 .strict(strict)
                 // The property is for the whole JVM, and would shut every peer out where there are no lists.
                 .strictRevocation(strictRevocation && stores.revocations() != null)
+                .handover(handover)
+                .disconnect(disconnect)
                 .lastGoodDir(SystemProperties.lastGoodDir());
         if (acceptor) {
             builder.plays(Usage.SERVER);

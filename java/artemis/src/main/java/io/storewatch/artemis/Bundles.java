@@ -30,6 +30,9 @@ final class Bundles {
     private static final BundleRegistry<Settings, Endpoint> REGISTRY =
             new BundleRegistry<>(() -> Bundles.reloader, "-");
 
+    /** A cluster connection dials with the parameters that the other node announces, which have no name here. */
+    private static final List<String> UNNAMED_CONNECTORS = List.of("connectors");
+
     private static volatile Reloader reloader;
     private static Aliases aliases;
     /** Kept, or each connection of a connector would unpack the native library again. */
@@ -84,21 +87,27 @@ final class Bundles {
         }
     }
 
-    /** Gives an acceptor that is left to Artemis an empty bundle, so that a metric says so too. */
-    static void reportNotFollowed(Settings settings, Endpoint acceptor, String reason) {
+    /** Gives an acceptor or a connector that is left to Artemis an empty bundle, so that the status says so too. */
+    static void reportNotFollowed(Settings settings, Endpoint user, String reason) {
         Settings key = settings.notFollowed();
         try {
             reloader();
             REGISTRY.join(
                             key,
-                            acceptor,
+                            user,
                             key.bundleName(),
                             (shared, builder) -> builder.defaultTrust(false).register())
                     .bundle()
-                    .ifPresent(bundle -> bundle.notes().setNotFollowed(StoreKind.KEY_STORE, reason));
+                    .ifPresent(bundle -> {
+                        bundle.notes().setPeersNotTracked("its stores are left to Artemis: " + reason);
+                        // Artemis reads a connector's stores for every connection, so only an acceptor's go stale.
+                        if (user.acceptor()) {
+                            bundle.notes().setNotFollowed(StoreKind.KEY_STORE, reason);
+                        }
+                    });
             publishNames();
         } catch (NotFollowedException | StorewatchException e) {
-            Log.LOG.debug("There is no reloader to report on {}.", LogText.escape(acceptor), e);
+            Log.LOG.debug("There is no reloader to report on {}.", LogText.escape(user), e);
         }
     }
 
@@ -159,7 +168,7 @@ final class Bundles {
                         .flatMap(user -> user.label().stream())
                         .distinct()
                         .toList();
-                shared.bundle().get().notes().setListeners(labels);
+                shared.bundle().get().notes().setListeners(labels.isEmpty() ? UNNAMED_CONNECTORS : labels);
                 labels.forEach(label -> wanted.putIfAbsent(label, shared.name()));
                 wanted.putIfAbsent(shared.settings().bundleName(), shared.name());
             }

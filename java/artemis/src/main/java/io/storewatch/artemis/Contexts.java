@@ -3,7 +3,6 @@ package io.storewatch.artemis;
 import static io.storewatch.artemis.Log.LOG;
 
 import io.storewatch.Bundle;
-import io.storewatch.Generation;
 import io.storewatch.StorewatchException;
 import io.storewatch.artemis.HostAssumptions.Caller;
 import io.storewatch.internal.LogText;
@@ -24,38 +23,40 @@ final class Contexts {
             SSLContextConfig config,
             Map<String, Object> given,
             boolean openSsl,
-            Function<Supplier<Generation>, T> following,
+            Function<Supplier<Bundle>, T> following,
             Callable<T> artemis)
             throws Exception {
         Map<String, Object> parameters = given == null ? Map.of() : given;
         Settings settings = Settings.of(config, parameters, openSsl);
         Caller caller = HostAssumptions.caller();
         Endpoint user = HostAssumptions.endpoint(caller == Caller.ACCEPTOR, parameters, AcceptorStores.servers());
+        if (caller == Caller.ACCEPTOR) {
+            InstancePorts.warnIfNotFollowed();
+        }
         if (caller != Caller.CONNECTOR) {
             Bundles.find(settings).ifPresent(Contexts::refresh);
         }
-        Optional<Supplier<Generation>> generations;
+        Optional<Supplier<Bundle>> followed;
         try {
-            generations = follow(settings, user, artemis);
+            followed = follow(settings, user, artemis);
         } catch (NotFollowedException reason) {
             T context = leaveToArtemis(user, parameters, artemis, reason);
-            // Artemis reads a connector's stores for every connection, so only an acceptor's go stale.
-            if (user.acceptor()) {
+            if (user.label().isPresent()) {
                 Bundles.reportNotFollowed(settings, user, reason.getMessage());
             }
             return context;
         }
-        if (user.acceptor()) {
+        if (user.label().isPresent()) {
             Bundles.release((other, old) -> old.equals(user) && other.equals(settings.notFollowed()));
         }
-        if (generations.isEmpty()) {
+        if (followed.isEmpty()) {
             return artemis.call();
         }
         warnOfRivals(parameters, openSsl ? Factories.openSsl() : Factories.jdk());
-        return following.apply(generations.get());
+        return following.apply(followed.get());
     }
 
-    private static Optional<Supplier<Generation>> follow(Settings settings, Endpoint user, Callable<?> artemis)
+    private static Optional<Supplier<Bundle>> follow(Settings settings, Endpoint user, Callable<?> artemis)
             throws NotFollowedException {
         Optional<AcceptorStores> prepared = AcceptorStores.of(user);
         if (prepared.isPresent()) {
@@ -66,7 +67,7 @@ final class Contexts {
                 !other.equals(settings) && AcceptorStores.of(old).isEmpty() && user.replaces(old));
         Optional<Bundle> bundle = Bundles.follow(settings, user, BundleLoader.Start.LENIENT);
         Bundles.release((other, old) -> AcceptorStores.of(old).isEmpty() && user.replaces(old));
-        return bundle.map(found -> found::current);
+        return bundle.map(found -> () -> found);
     }
 
     /** An acceptor opens on what is on disk now, whether or not an event told of it. */

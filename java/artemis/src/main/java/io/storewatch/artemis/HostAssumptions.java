@@ -3,9 +3,12 @@ package io.storewatch.artemis;
 import static org.apache.activemq.artemis.core.remoting.impl.netty.TransportConstants.DEFAULT_KEYSTORE_TYPE;
 import static org.apache.activemq.artemis.core.remoting.impl.netty.TransportConstants.DEFAULT_TRUSTSTORE_TYPE;
 
+import io.netty.channel.SingleThreadEventLoop;
+import io.netty.util.internal.ThreadExecutorMap;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,6 +39,7 @@ final class HostAssumptions {
     /** These types read a file as one chain, of which the JVM trusts the first certificate. */
     static final Set<String> TRUSTS_FIRST_CERTIFICATE = Set.of("PEM", "PEMCFG");
 
+    private static final String INSTANCE = "artemis.instance";
     private static final String ARTEMIS = "org.apache.activemq.artemis.";
     private static final String NETTY = ARTEMIS + "core.remoting.impl.netty.";
     private static final boolean HAS_SERVER_CLASSES = exists(ARTEMIS + "core.server.impl.ServerStatus");
@@ -123,6 +127,32 @@ final class HostAssumptions {
         return config.build();
     }
 
+    /**
+     * Returns the event loop of the calling thread, if it lists its channels. Artemis asks for an engine while it sets up
+     * a channel there, and puts it into that channel before it returns.
+     */
+    static Optional<SingleThreadEventLoop> eventLoopOfNewChannel() {
+        try {
+            if (ThreadExecutorMap.currentExecutor() instanceof SingleThreadEventLoop loop
+                    && loop.registeredChannelsIterator().hasNext()) {
+                return Optional.of(loop);
+            }
+        } catch (UnsupportedOperationException | LinkageError e) {
+            Log.LOG.debug("This release of Netty does not list the channels of an event loop.", e);
+        }
+        return Optional.empty();
+    }
+
+    /** Returns where the launcher finds bootstrap.xml and management.xml. An embedded broker has neither. */
+    static Optional<Path> etcFolder() {
+        return Optional.ofNullable(System.getProperty(INSTANCE))
+                .map(instance -> Path.of(System.getProperty(INSTANCE + ".etc", instance + "/etc")));
+    }
+
+    static String defaultConsoleKeyStore() {
+        return System.getProperty(INSTANCE) + "/etc/keystore.jks";
+    }
+
     private static Pair<String, String> providerAndType(Map<String, Object> parameters, String store, String type) {
         return SSLSupport.getValidProviderAndType(
                 text(parameters, store + "Provider"),
@@ -193,7 +223,7 @@ final class HostAssumptions {
 
         /** The launcher reads broker.xml some time after the JVM starts, and the parser creates the plug-ins. */
         static Instant earliestRead(Instant pluginCreated) {
-            return System.getProperty("artemis.instance") == null
+            return System.getProperty(INSTANCE) == null
                     ? pluginCreated
                     : Instant.ofEpochMilli(ManagementFactory.getRuntimeMXBean().getStartTime());
         }

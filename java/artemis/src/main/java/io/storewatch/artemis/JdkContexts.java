@@ -1,18 +1,12 @@
 package io.storewatch.artemis;
 
+import io.storewatch.Bundle;
 import io.storewatch.Generation;
+import io.storewatch.internal.Tracker;
 import java.security.GeneralSecurityException;
-import java.security.KeyManagementException;
 import java.security.SecureRandom;
 import java.util.function.Supplier;
-import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLContextSpi;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLServerSocketFactory;
-import javax.net.ssl.SSLSessionContext;
-import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManager;
 
 /**
  * Makes the contexts of {@code sslProvider=JDK}.
@@ -24,8 +18,14 @@ final class JdkContexts {
     private JdkContexts() {}
 
     /** Returns a context that follows the generations, and shares its sessions with no other. */
-    static SSLContext following(Supplier<Generation> current) {
-        return new DelegatingContext(new PerGeneration<>(current, JdkContexts::create));
+    static SSLContext following(Supplier<Bundle> bundle) {
+        Supplier<Generation> current = () -> bundle.get().current();
+        return Tracker.of(current.get()).following(new PerGeneration<>(current, JdkContexts::tracked));
+    }
+
+    /** Netty keeps a channel open when its engine reports that it is closed, and closes it when the engine throws. */
+    private static SSLContext tracked(Generation generation) {
+        return Tracker.of(generation).context(() -> create(generation), Tracker.Ending.EXCEPTION);
     }
 
     private static SSLContext create(Generation generation) {
@@ -35,56 +35,6 @@ final class JdkContexts {
             return context;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("The JVM cannot make a TLS context.", e);
-        }
-    }
-
-    private static final class DelegatingContext extends SSLContext {
-        DelegatingContext(Supplier<SSLContext> current) {
-            super(new Spi(current), current.get().getProvider(), current.get().getProtocol());
-        }
-    }
-
-    private static final class Spi extends SSLContextSpi {
-        private final Supplier<SSLContext> current;
-
-        Spi(Supplier<SSLContext> current) {
-            this.current = current;
-        }
-
-        @Override
-        protected void engineInit(KeyManager[] keys, TrustManager[] trust, SecureRandom random)
-                throws KeyManagementException {
-            throw new KeyManagementException("this context gets its keys and authorities from a storewatch bundle");
-        }
-
-        @Override
-        protected SSLEngine engineCreateSSLEngine() {
-            return current.get().createSSLEngine();
-        }
-
-        @Override
-        protected SSLEngine engineCreateSSLEngine(String host, int port) {
-            return current.get().createSSLEngine(host, port);
-        }
-
-        @Override
-        protected SSLSocketFactory engineGetSocketFactory() {
-            return current.get().getSocketFactory();
-        }
-
-        @Override
-        protected SSLServerSocketFactory engineGetServerSocketFactory() {
-            return current.get().getServerSocketFactory();
-        }
-
-        @Override
-        protected SSLSessionContext engineGetServerSessionContext() {
-            return current.get().getServerSessionContext();
-        }
-
-        @Override
-        protected SSLSessionContext engineGetClientSessionContext() {
-            return current.get().getClientSessionContext();
         }
     }
 }

@@ -53,6 +53,7 @@ final class Lifecycle implements ActivateCallback {
     }
 
     void start() {
+        InstancePorts.warnIfNotFollowed();
         server.registerActivateCallback(this);
         setRole(server.isStarted() && server.isActive() ? Role.PRIMARY : Role.STANDBY);
         await(thread.submit(() -> check(true)));

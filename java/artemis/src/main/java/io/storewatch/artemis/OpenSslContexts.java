@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import io.storewatch.Bundle;
 import io.storewatch.Generation;
 import java.util.List;
 import java.util.function.Supplier;
@@ -16,12 +17,12 @@ import javax.net.ssl.SSLSessionContext;
 final class OpenSslContexts {
     private OpenSslContexts() {}
 
-    static SslContext following(Supplier<Generation> current, boolean client) {
-        Supplier<SslContext> contexts = new PerGeneration<>(current, generation -> create(generation, client));
-        return new DelegatingContext(contexts);
+    static SslContext following(Supplier<Bundle> bundle, boolean client) {
+        return new DelegatingContext(bundle, client);
     }
 
-    private static SslContext create(Generation generation, boolean client) {
+    /** Returns a context for this generation alone, whose peers are not tracked. */
+    static SslContext create(Generation generation, boolean client) {
         KeyManager keys =
                 generation.keyManagers().length == 0 ? null : generation.keyManagers()[0];
         SslContextBuilder builder =
@@ -36,12 +37,14 @@ final class OpenSslContexts {
     }
 
     private static final class DelegatingContext extends SslContext {
-        private final Supplier<SslContext> current;
+        private final Supplier<Bundle> bundle;
+        private final PerGeneration<SslContext> current;
         private final boolean client;
 
         /** Makes the first context at once, so that an acceptor which cannot have one is not opened. */
-        DelegatingContext(Supplier<SslContext> current) {
-            this.current = current;
+        DelegatingContext(Supplier<Bundle> bundle, boolean client) {
+            this.bundle = bundle;
+            this.current = new PerGeneration<>(() -> bundle.get().current(), generation -> create(generation, client));
             this.client = current.get().isClient();
         }
 
@@ -52,12 +55,12 @@ final class OpenSslContexts {
 
         @Override
         public SSLEngine newEngine(ByteBufAllocator allocator) {
-            return current.get().newEngine(allocator);
+            return OpenSslPeer.track(current.get().newEngine(allocator), bundle.get(), current::forget);
         }
 
         @Override
         public SSLEngine newEngine(ByteBufAllocator allocator, String host, int port) {
-            return current.get().newEngine(allocator, host, port);
+            return OpenSslPeer.track(current.get().newEngine(allocator, host, port), bundle.get(), current::forget);
         }
 
         @Override

@@ -28,4 +28,9 @@ final class PerGeneration<T> implements Supplier<T> {
         }
         return made;
     }
+
+    /** Has the next use make it again. */
+    synchronized void forget() {
+        source = null;
+    }
 }

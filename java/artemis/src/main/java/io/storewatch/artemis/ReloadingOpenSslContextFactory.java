@@ -16,7 +16,7 @@ public class ReloadingOpenSslContextFactory implements OpenSSLContextFactory {
                 config,
                 parameters,
                 true,
-                current -> OpenSslContexts.following(current, true),
+                bundle -> OpenSslContexts.following(bundle, true),
                 () -> Factories.openSsl().getClientSslContext(config, parameters));
     }
 
@@ -26,7 +26,7 @@ public class ReloadingOpenSslContextFactory implements OpenSSLContextFactory {
                 config,
                 parameters,
                 true,
-                current -> OpenSslContexts.following(current, false),
+                bundle -> OpenSslContexts.following(bundle, false),
                 () -> Factories.openSsl().getServerSslContext(config, parameters));
     }
 

@@ -73,7 +73,8 @@ record Settings(Map<String, Object> values, boolean openSsl) {
     /** The file name of the key store, else of the trust store. */
     String bundleName() {
         String path = path("keystore") == null ? path("truststore") : path("keystore");
-        String name = path == null ? "PKCS11" : path.replaceFirst("/+$", "").replaceFirst("(?s).*/", "");
+        String withoutFile = Boolean.TRUE.equals(values.get("trustAll")) ? "trustAll" : "PKCS11";
+        String name = path == null ? withoutFile : path.replaceFirst("/+$", "").replaceFirst("(?s).*/", "");
         return name + (openSsl ? "-openssl" : "") + (values.containsKey(NOT_FOLLOWED) ? "-not-followed" : "");
     }
 

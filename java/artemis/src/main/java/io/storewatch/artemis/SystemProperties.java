@@ -10,6 +10,8 @@ final class SystemProperties {
 
     private static final String STRICT = "security.store.strict.enable";
     private static final String LAST_GOOD_DIR = "security.store.last.good.dir";
+    private static final String HANDOVER = "security.store.handover.ms";
+    private static final String DISCONNECT = "security.store.disconnect.enable";
     private static final String WINDOW = "security.store.refresh.window.ms";
     private static final String EVENTS = "security.store.file.events.enable";
 
@@ -33,6 +35,15 @@ final class SystemProperties {
 
     static boolean strictRevocation() throws NotFollowedException {
         return flag(STRICT_REVOCATION, false);
+    }
+
+    static Duration handover() throws NotFollowedException {
+        String millis = property(HANDOVER, "\\d{1,18}", "a number of milliseconds, or 0 for no handover");
+        return millis == null ? Duration.ZERO : Duration.ofMillis(Long.parseLong(millis));
+    }
+
+    static boolean disconnect() throws NotFollowedException {
+        return flag(DISCONNECT, false);
     }
 
     private static boolean flag(String name, boolean unset) throws NotFollowedException {

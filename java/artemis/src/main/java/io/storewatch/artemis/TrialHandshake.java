@@ -19,7 +19,7 @@ final class TrialHandshake {
         EmbeddedChannel server = new EmbeddedChannel();
         try {
             SSLEngine engine = openSsl
-                    ? OpenSslContexts.following(() -> generation, false).newEngine(server.alloc())
+                    ? OpenSslContexts.create(generation, false).newEngine(server.alloc())
                     : generation.sslContext().createSSLEngine();
             engine.setUseClientMode(false);
             SslHandler accepting = new SslHandler(engine);

@@ -1,6 +1,5 @@
 package io.storewatch.artemis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
@@ -11,7 +10,6 @@ import io.storewatch.fixtures.Tls;
 import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,15 +21,8 @@ import org.awaitility.core.ConditionFactory;
 final class Site {
     static final String PASSWORD = "store-secret";
     static final String ACCEPTOR_STARTED = "AMQ221020";
+    static final String BROKER_STARTED = "AMQ221001";
     static final Authority AUTHORITY = Authority.create("root");
-    /** The greeting of the core protocol and a ping, which the broker answers. */
-    private static final byte[] PING = ByteBuffer.allocate(28)
-            .put("ARTEMIS".getBytes(US_ASCII))
-            .putInt(17)
-            .put((byte) 10)
-            .putLong(0)
-            .putLong(60_000)
-            .array();
 
     private final Path conf;
     private final StringBuilder acceptors = new StringBuilder();
@@ -56,7 +47,7 @@ final class Site {
     }
 
     static Tls.Handshake ping(SSLContext client, int port, String... protocols) throws IOException {
-        return Tls.exchange(client, port, PING, protocols);
+        return Tls.exchange(client, port, Pinger.firstRequest(), protocols);
     }
 
     static BigInteger served(int port) throws IOException {

@@ -50,7 +50,10 @@ public final class BrokerStatus implements AutoCloseable {
         }
     }
 
-    /** Returns a reason for each bundle and file that is not serving what is on disk. The list may be added to. */
+    /**
+     * Returns a reason for each bundle and file that is not serving what is on disk. The list may be added to. A handover
+     * that waits for its next step is no reason: a standby must serve what the other nodes serve meanwhile.
+     */
     public static List<String> outOfSync(Collection<Bundle> bundles, Collection<WatchedFile> files) {
         List<String> reasons = new ArrayList<>();
         bundles.forEach(bundle -> addReason(reasons, "bundle", bundle.name(), bundle.status()));
@@ -73,7 +76,8 @@ public final class BrokerStatus implements AutoCloseable {
     }
 
     private static void addReason(List<String> reasons, String kind, String name, Status status) {
-        if (!status.inSync() || status.lastError().isPresent()) {
+        boolean behind = !status.inSync() && status.handover().isEmpty();
+        if (behind || status.lastError().isPresent()) {
             String cause = status.lastError().map(Throwable::getMessage).orElse("a change is not in service yet.");
             reasons.add(kind + " \"" + name + "\": " + cause);
         }
