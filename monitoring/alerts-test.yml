@@ -173,3 +173,113 @@ tests:
             exp_annotations:
               summary: ill cannot keep a last good copy of key.p12
               description: LastGoodError and the log have the cause. A restart on a bad file would fail, or serve an older copy.
+
+  - interval: 1m
+    input_series:
+      - series: storewatch_bundle_in_sync{instance="handing-over",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_handover{instance="handing-over",bundle="key.p12"}
+        values: 1+0x30
+      - series: storewatch_bundle_held{instance="handing-over",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_unadmitted_connections{instance="handing-over",bundle="key.p12"}
+        values: 0+0x25 4+0x4
+      - series: storewatch_bundle_in_sync{instance="held-briefly",bundle="key.p12"}
+        values: 1+0x17 0+0x12
+      - series: storewatch_bundle_handover{instance="held-briefly",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_held{instance="held-briefly",bundle="key.p12"}
+        values: 0+0x17 1+0x12
+      - series: storewatch_bundle_in_sync{instance="held",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_handover{instance="held",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_held{instance="held",bundle="key.p12"}
+        values: 1+0x30
+      - series: storewatch_bundle_in_sync{instance="refused",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_handover{instance="refused",bundle="key.p12"}
+        values: 1+0x14 0+0x15
+      - series: storewatch_bundle_held{instance="refused",bundle="key.p12"}
+        values: 0+0x30
+      - series: storewatch_bundle_unadmitted_connections{instance="refused",bundle="key.p12"}
+        values: 2+0x30
+    alert_rule_test:
+      - alertname: StoreOutOfSync
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: refused, bundle: key.p12}
+            exp_annotations:
+              summary: refused is not serving what is on disk in key.p12
+              description: A restart would load the refused file. Repair it first.
+      - alertname: ChangeHeldTooLong
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: held, bundle: key.p12}
+            exp_annotations:
+              summary: held is holding back a change to key.p12
+              description: LastError names the node that is behind. Bring it up to date before this one restarts.
+      - alertname: UnadmittedPeersConnected
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: refused, bundle: key.p12}
+            exp_annotations:
+              summary: refused has connections whose peers key.p12 would no longer admit
+              description: They work until they reconnect. Give those peers new certificates, or have them cut off.
+
+  - interval: 1m
+    input_series:
+      # The nodes agree, though their listeners differ from each other.
+      - series: storewatch_bundle_listeners{job="well",instance="a",bundle="a.p12",listeners="INTERNAL"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="well",instance="a",bundle="a.p12",authority="01"}
+        values: 1+0x30
+      - series: storewatch_bundle_listeners{job="well",instance="a",bundle="public.p12",listeners="EXTERNAL"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="well",instance="a",bundle="public.p12",authority="02"}
+        values: 1+0x30
+      - series: storewatch_bundle_listeners{job="well",instance="b",bundle="b.p12",listeners="INTERNAL"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="well",instance="b",bundle="b.p12",authority="01"}
+        values: 1+0x30
+      # The new authority has reached the broker, and not the dedicated controller.
+      - series: storewatch_bundle_listeners{job="ill",instance="a",bundle="a.p12",listeners="BROKER,CONTROLLER"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="ill",instance="a",bundle="a.p12",authority="01"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="ill",instance="a",bundle="a.p12",authority="02"}
+        values: 1+0x30
+      - series: storewatch_bundle_listeners{job="ill",instance="c",bundle="c.p12",listeners="CONTROLLER"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="ill",instance="c",bundle="c.p12",authority="01"}
+        values: 1+0x30
+      # A handover excuses its own listener alone.
+      - series: storewatch_bundle_listeners{job="ill",instance="a",bundle="public.p12",listeners="EXTERNAL"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="ill",instance="a",bundle="public.p12",authority="03"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="ill",instance="a",bundle="public.p12",authority="04"}
+        values: 1+0x30
+      - series: storewatch_bundle_handover{job="ill",instance="a",bundle="public.p12"}
+        values: 1+0x30
+      - series: storewatch_bundle_listeners{job="ill",instance="b",bundle="public.p12",listeners="EXTERNAL"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="ill",instance="b",bundle="public.p12",authority="03"}
+        values: 1+0x30
+      # Hosts without a JVM name no listeners.
+      - series: storewatch_bundle_trusted_authority{job="native",instance="a",bundle="server",authority="01"}
+        values: 1+0x30
+      - series: storewatch_bundle_trusted_authority{job="native",instance="b",bundle="server",authority="02"}
+        values: 1+0x30
+    alert_rule_test:
+      - alertname: NodesDisagreeOnTrust
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: ill, listener: CONTROLLER}
+            exp_annotations:
+              summary: The nodes of ill trust different authorities on CONTROLLER
+              description: The status command shows which node lacks which. Mend that before you replace a key store.
+          - exp_labels: {severity: warning, job: native, listener: server}
+            exp_annotations:
+              summary: The nodes of native trust different authorities on server
+              description: The status command shows which node lacks which. Mend that before you replace a key store.

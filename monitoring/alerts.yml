@@ -1,4 +1,4 @@
-# Prometheus alerts on the metrics of jmx-exporter.yml.
+# Prometheus alerts on the metrics of jmx-exporter.yml, and on those that storewatch gives without a JVM.
 groups:
   - name: storewatch
     rules:
@@ -10,14 +10,76 @@ groups:
           summary: '{{ $labels.instance }} refused a new {{ $labels.store_type }}'
           description: The previous store is still in effect. The log has the cause and the remedy.
 
+      # A handover waits on purpose, and a held change has the next alert.
       - alert: StoreOutOfSync
-        expr: storewatch_bundle_in_sync == 0
+        expr: storewatch_bundle_in_sync == 0 unless storewatch_bundle_handover == 1 unless storewatch_bundle_held == 1
         for: 10m
         labels:
           severity: critical
         annotations:
           summary: '{{ $labels.instance }} is not serving what is on disk in {{ $labels.bundle }}'
           description: A restart would load the refused file. Repair it first.
+
+      - alert: ChangeHeldTooLong
+        expr: storewatch_bundle_held == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} is holding back a change to {{ $labels.bundle }}'
+          description: LastError names the node that is behind. Bring it up to date before this one restarts.
+
+      # Nodes name their files differently, so their trust is compared by listener. Where a bundle names no listener,
+      # its own name stands in.
+      - record: storewatch:trust_by_listeners
+        expr: |
+          storewatch_bundle_trusted_authority
+            * on (job, instance, reloader, bundle) group_left (listeners) storewatch_bundle_listeners
+          or on (job, instance, reloader, bundle)
+            label_replace(storewatch_bundle_trusted_authority, "listeners", "$1", "bundle", "(.*)")
+
+      # PromQL cannot split a label, so each line takes one of a bundle's first eight listeners.
+      - record: storewatch:trust_by_listener
+        expr: |
+          max by (job, instance, reloader, bundle, listener, authority) (
+            label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){0}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){1}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){2}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){3}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){4}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){5}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){6}([^,]*).*")
+            or label_replace(storewatch:trust_by_listeners, "listener", "$1", "listeners", "(?:[^,]*,){7}([^,]*).*")
+          )
+
+      # A job is taken to be one cluster. If yours has several, add your cluster label wherever "job" is listed.
+      - alert: NodesDisagreeOnTrust
+        expr: |
+          count by (job, listener) (
+            count by (job, listener, authority) (
+              group by (job, listener, authority, instance) (storewatch:trust_by_listener{listener!=""})
+            )
+            < on (job, listener) group_left ()
+            count by (job, listener) (group by (job, listener, instance) (storewatch:trust_by_listener))
+          )
+          unless on (job, listener) (
+            storewatch:trust_by_listener and on (job, instance, reloader, bundle) storewatch_bundle_handover == 1
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'The nodes of {{ $labels.job }} trust different authorities on {{ $labels.listener }}'
+          description: The status command shows which node lacks which. Mend that before you replace a key store.
+
+      - alert: UnadmittedPeersConnected
+        expr: storewatch_bundle_unadmitted_connections > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} has connections whose peers {{ $labels.bundle }} would no longer admit'
+          description: They work until they reconnect. Give those peers new certificates, or have them cut off.
 
       # Suits certificates that last a month or more. For shorter ones, lower it to below the time of renewal.
       - alert: CertificateExpiresSoon

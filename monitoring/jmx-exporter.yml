@@ -74,6 +74,72 @@ rules:
       reloader: $1
       bundle: $2
       listeners: $3
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>HandingOver:'
+    name: storewatch_bundle_handover
+    type: GAUGE
+    help: 1 while a handover waits for its next step, and nothing is refused or held
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>Held:'
+    name: storewatch_bundle_held
+    type: GAUGE
+    help: 1 while a change is held back
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>SecondsWatched:'
+    name: storewatch_bundle_peers_watched_seconds
+    type: GAUGE
+    help: Time for which peers have been recorded
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>PeersOverflowed:'
+    name: storewatch_bundle_peers_overflowed
+    type: GAUGE
+    help: 1 if a peer of the last day is missing from the record
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>PeersTracked:'
+    name: storewatch_bundle_peers_tracked
+    type: GAUGE
+    help: 0 if the host has connections that are not recorded
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>UnadmittedConnections:'
+    name: storewatch_bundle_unadmitted_connections
+    type: GAUGE
+    help: Open connections whose peer would no longer be admitted
+    labels: *bundle
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)"><>DisconnectedCount:'
+    name: storewatch_bundle_disconnected_total
+    type: COUNTER
+    help: Connections that were cut off
+    labels: *bundle
+
+  # A row of these tables is an authority, and its key is the fingerprint. A rule sees one item of a row at a time, so
+  # only the first of these metrics can have the subject.
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)", key=([0-9a-f:]+)><Trusted>subject: (.*)'
+    name: storewatch_bundle_trusted_authority
+    type: GAUGE
+    value: 1
+    help: 1 for each trusted authority
+    labels:
+      reloader: $1
+      bundle: $2
+      authority: $3
+      subject: $4
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)", key=([0-9a-f:]+)><Peers>openConnections:'
+    name: storewatch_bundle_peer_connections
+    type: GAUGE
+    help: Open connections of the authority's peers
+    labels: &authority
+      reloader: $1
+      bundle: $2
+      authority: $3
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)", key=([0-9a-f:]+)><Peers>certificateCount:'
+    name: storewatch_bundle_peer_certificates
+    type: GAUGE
+    help: Distinct certificates that the authority's peers have shown
+    labels: *authority
+  - pattern: 'io.storewatch<type=Bundle, reloader="(.*?)", name="(.*)", key=([0-9a-f:]+)><Peers>secondsSinceLastSeen:'
+    name: storewatch_bundle_peer_last_seen_age_seconds
+    type: GAUGE
+    help: Time since a connection of one of the authority's peers was open
+    labels: *authority
 
   - pattern: 'io.storewatch<type=File, reloader="(.*?)", name="(.*)"><>InSync'
     name: storewatch_file_in_sync

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>storewatch-demo</artifactId>
-  <description>Rotates, breaks and repairs the key store of a real Kafka broker. Never shipped.</description>
+  <description>Rotates, breaks and repairs a real Kafka broker's key store, and changes its authority. Never shipped.</description>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>

@@ -238,7 +238,8 @@ final class BundleBeans {
 
         @Override
         public boolean isHandingOver() {
-            return status().handover().isPresent();
+            Status status = status();
+            return status.handover().isPresent() && status.lastError().isEmpty();
         }
 
         @Override

@@ -3,6 +3,7 @@ package io.storewatch.artemis;
 import static io.storewatch.artemis.Site.AUTHORITY;
 import static io.storewatch.artemis.Site.PASSWORD;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.storewatch.Reloader;
@@ -15,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -23,6 +25,21 @@ import org.junit.jupiter.api.io.TempDir;
 /** Scrapes the real exporter agent, which runs in a broker with the rules that the project ships. */
 class MonitoringTest {
     private static final byte[] BROKEN = "broken".getBytes(UTF_8);
+    private static final String NAMED = " and on (subject) storewatch_bundle_trusted_authority";
+    /** What each panel must show once the key store is broken. */
+    private static final Map<String, String> PANELS = Map.ofEntries(
+            entry("Nodes out of sync", "%s == 1"),
+            entry("Nodes holding a change", "%s == 0"),
+            entry("Nodes in a handover", "%s == 0"),
+            entry("Nodes with unadmitted peers", "%s == 0"),
+            entry("First certificate to expire", "round(%s / 86400) == 90"),
+            entry("First authority to expire", "%s > 90 * 86400"),
+            entry("Who trusts each authority", "%s == 1" + NAMED),
+            entry("When each authority was last used", "%s < 600" + NAMED),
+            entry("Connections by authority", "%s" + NAMED),
+            entry("Reloads, refusals and connections cut off", "%s == 0"),
+            entry("Served certificates", "round(%s / 86400) == 90"),
+            entry("Brokers that would not come up", "%s and on (reason) storewatch_broker_not_ready_reason"));
 
     /** A broker beside a watched file, as ActiveMQ Classic has them. */
     static final class Host {
@@ -40,7 +57,7 @@ class MonitoringTest {
     }
 
     @Test
-    void everyMetricThatARuleOrAnAlertNamesIsScrapedAndMovesWithTheFiles(@TempDir Path root) throws IOException {
+    void everyMetricThatARuleOrAnAlertNamesIsScrapedAndMovesWithTheFiles(@TempDir Path root) throws Exception {
         Site site = new Site(root);
         int port = Ports.free();
         BrokerXml xml = new BrokerXml("scraped", root.resolve("data"))
@@ -65,6 +82,8 @@ class MonitoringTest {
             exporter.await("storewatch_reloader_primary", 0, "reloader=\"files\"");
             exporter.await("storewatch_bundle_listeners", 1, "bundle=\"broker.p12\"", "acceptor:tls");
             exporter.await("storewatch_file_in_sync", 1, "file=\"users\"");
+            exporter.await("storewatch_bundle_peer_certificates", 1, "bundle=\"broker.p12\"", "authority=\"");
+            List<String> healthy = exporter.scrape();
 
             site.write("users", BROKEN);
             site.write("broker.p12", BROKEN);
@@ -80,6 +99,7 @@ class MonitoringTest {
             assertThat(exporter.scrape().stream().map(line -> line.split("[{ ]", 2)[0]))
                     .containsAll(metrics("alerts.yml"))
                     .containsAll(metrics("jmx-exporter.yml"));
+            Dashboard.assertPanels(healthy, exporter.scrape(), PANELS, root);
         }
     }
 

@@ -17,13 +17,15 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.logging.LogManager;
 
-/** Rotates, corrupts and repairs a running broker's key store, under a producer, and prints what came of each. */
+/** Under a producer, rotates, corrupts and repairs a running broker's key store, and then changes the authority. */
 public final class Demo {
     private static final String ROW = "%-10s %-25s %8s %10s %9s %8s%n";
     private static final String KEY_STORE = "key_store";
+    private static final String HANDOVER = "security.store.handover.ms";
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private final Authority authority;
@@ -47,15 +49,25 @@ public final class Demo {
         LogManager.getLogManager().reset();
         System.out.println("Starting Kafka " + Distribution.NEWEST + " with mutual TLS and");
         System.out.println("ssl.engine.factory.class=" + Broker.FACTORY + "\n");
-        Authority authority = Authority.create("Demo authority");
+        Authority authority = Authority.create("Old authority");
         Identity first = authority.issue();
         try (Scratch scratch = new Scratch()) {
             StoreFiles stores = StoreFiles.create(scratch.file("broker"), first, authority);
-            StoreFiles producer = StoreFiles.create(scratch.file("producer"), authority.issue(), authority);
+            Identity ofProducer = authority.leaf().subject("CN=producer").issue();
+            StoreFiles producer = StoreFiles.create(scratch.file("producer"), ofProducer, authority);
             try (Broker broker = Broker.alone(stores)) {
-                broker.start();
-                try (Traffic traffic = new Traffic(producer.client(broker.address(INTERNAL)), "demo")) {
+                broker.set(HANDOVER, AuthorityChange.HANDOVER.toMillis())
+                        .set("security.store.disconnect.enable", true)
+                        .start();
+                Map<String, Object> client = producer.client(broker.address(INTERNAL));
+                client.put("ssl.engine.factory.class", Broker.FACTORY);
+                client.put(HANDOVER, Long.toString(AuthorityChange.HANDOVER.toMillis()));
+                try (Traffic traffic = new Traffic(client, "demo")) {
                     new Demo(authority, stores, broker, traffic).run(first);
+                    new AuthorityChange(broker).run(stores, producer, scratch.file("new-ca.pem"));
+                    traffic.awaitProgress();
+                    System.out.printf(
+                            "%nAll %d records were acknowledged, and nothing was restarted.%n", traffic.stop());
                 }
             }
         }
@@ -76,13 +88,13 @@ public final class Demo {
         byte[] repaired = third.pkcs12(StoreFiles.PASSWORD);
         report("repair", third, replace(repaired, () -> served().equals(third.serial())), 2, 1);
 
-        System.out.printf("""
+        System.out.print("""
 
                 "took" runs from replacing the file to the end of a handshake with the new certificate. For the corrupt
                 file it runs to the failure counter, which waits a second in case the file is still being written.
-                The counters are from JMX. All %d records were acknowledged, and the broker logged this error:
+                The counters are from JMX. The broker logged this error:
 
-                """, traffic.stop());
+                """);
         broker.log()
                 .lines()
                 .filter(line -> line.contains("ERROR io.storewatch"))

@@ -33,11 +33,10 @@ class MonitoringTest {
 
     @Test
     void everyMetricThatARuleOrAnAlertNamesIsScraped() throws IOException {
-        List<String> alerted = names("alerts.yml", "(?m)^ *expr: (?:\\w+\\()?(\\w+)");
+        List<String> alerted = names("alerts.yml", "((?:storewatch|kafka_server)_\\w+)");
         List<String> exported = names("jmx-exporter.yml", "(?m)^ *name: (\\w+)");
-        assertThat(alerted)
-                .hasSameSizeAs(names("alerts.yml", "- alert: (\\w+)"))
-                .isNotEmpty();
+        assertThat(alerted).isNotEmpty();
+        shared.renew(EXTERNAL);
 
         assertThat(scrape().stream().map(line -> line.split("[{ ]", 2)[0]))
                 .containsAll(ofEveryKafka(alerted))
