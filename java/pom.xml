@@ -18,6 +18,7 @@
   <modules>
     <module>fixtures</module>
     <module>core</module>
+    <module>agent</module>
     <module>../tests/hosts/java</module>
     <module>soak</module>
     <module>benchmarks</module>

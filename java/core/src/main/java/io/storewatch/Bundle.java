@@ -363,6 +363,7 @@ public final class Bundle implements AutoCloseable {
 
             Bundle bundle = new Bundle(reloader, settings, installer, tracker, notes);
             reloader.showNotes(name, bundle.notes, bundle.handle);
+            Meters.announce(settings, bundle.handle);
             Object bean = BundleBeans.of(bundle::briefStatus, bundle::status, bundle::reload, bundle::forceReload);
             Jmx.register(bundle.handle, reloader.objectName("Bundle"), name, bean);
             return bundle;

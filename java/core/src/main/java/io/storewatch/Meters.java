@@ -1,11 +1,12 @@
 package io.storewatch;
 
-import java.lang.management.ManagementFactory;
+import io.storewatch.internal.Agent;
+import io.storewatch.internal.MBeanRegistry;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import javax.management.JMException;
-import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import javax.management.StandardMBean;
 
 /** Shows the library's four counters under the names and attributes that Kafka's own meters would have. */
 final class Meters {
@@ -20,14 +21,15 @@ final class Meters {
         }
         registered = true;
         try {
-            MBeanServer server = ManagementFactory.getPlatformMBeanServer();
             boolean ours = true;
             for (String outcome : List.of("Success", "Failure")) {
                 for (StoreKind kind : List.of(StoreKind.KEY_STORE, StoreKind.TRUST_STORE)) {
                     // Exporters match on the order of these keys.
                     ObjectName name = new ObjectName("kafka.server:type=BrokerMetrics,name=NumSecurityStoreReload"
                             + outcome + "PerSec,store_type=" + kind.label());
-                    ours &= Jmx.claim(server, name, new Meter(kind, outcome.equals("Success")));
+                    MeterMBean meter = new Meter(kind, outcome.equals("Success"));
+                    StandardMBean bean = new StandardMBean(meter, MeterMBean.class);
+                    ours &= Agent.shareMeter(name, bean) || MBeanRegistry.get().claim(name, bean);
                 }
             }
             if (!ours) {
@@ -36,6 +38,20 @@ final class Meters {
             }
         } catch (JMException | SecurityException e) {
             Log.LOG.warn("The reload meters could not be registered. Stores are reloaded all the same.", e);
+        }
+    }
+
+    /** Keeps an agent that follows the same files from counting their changes too, while the bundle is open. */
+    static void announce(BundleSettings settings, Handle bundle) {
+        announce(StoreKind.KEY_STORE, settings.keyStore, bundle);
+        announce(StoreKind.TRUST_STORE, settings.trustStore, bundle);
+    }
+
+    private static void announce(StoreKind kind, List<BundleSettings.Source> sources, Handle bundle) {
+        for (BundleSettings.Source source : sources) {
+            if (source.store.path != null) {
+                bundle.onRelease(Agent.counts(kind.label(), source.store.path));
+            }
         }
     }
 
