@@ -27,6 +27,7 @@
     <module>demo</module>
     <module>activemq</module>
     <module>artemis</module>
+    <module>recipes</module>
   </modules>
 
   <properties>

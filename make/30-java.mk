@@ -12,7 +12,7 @@ test-java: require-rust+java+test native
 	$(MVN) -Plint verify
 
 test-deployments: require-rust+java+test+deployments native ## The tests on several broker processes, and the comparisons with each host
-	$(MVN) -Pdeployments verify --projects kafka,activemq,artemis --also-make
+	$(MVN) -Pdeployments verify --projects kafka,activemq,artemis,recipes --also-make
 
 lint-java:
 	$(MVN) -Plint package -DskipTests

@@ -55,6 +55,8 @@ typedef struct storewatch_openssl {
     CRYPTO_RWLOCK *lock;
     int owners;
     SSL_CTX *current;
+    /* From the source file that made the contexts, since only it can find their data. */
+    int (*copy)(SSL_CTX *target, SSL_CTX *source, storewatch_openssl_side side);
 } storewatch_openssl;
 
 /**
@@ -91,6 +93,19 @@ static inline SSL_CTX *storewatch_openssl_current(storewatch_openssl *tls);
  * Ownership: nothing changes hands. Threads: any, while no other thread uses `connection`.
  */
 static inline bool storewatch_openssl_must_close(const storewatch_openssl *tls, SSL *connection);
+
+/**
+ * Gives the current keys, authorities and revocation lists to a new context that another library
+ * made, such as libcurl. They do not change afterwards, so fill a context for each connection.
+ *
+ * The context must have no certificate yet. The authorities and lists that it has or is given later
+ * are not used, and its certificate callbacks are replaced. It keeps its other settings; of the
+ * hook's it gains only the verify mode, the verify flags and the lowest version. It resumes no
+ * session of another context, and a client's saves none. After a failure, do not use it.
+ *
+ * Ownership: `context` stays yours, and may outlive `tls`. Threads: any, callbacks too.
+ */
+static inline int storewatch_openssl_fill(storewatch_openssl *tls, SSL_CTX *context);
 
 /**
  * Stops following the bundle. Contexts and connections that were taken stay valid.

@@ -11,3 +11,4 @@ mod revocation;
 mod sources;
 #[path = "../support/mod.rs"]
 mod support;
+mod tokio_recipe;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <storewatch/openssl_impl_context.h>
+#include <storewatch/openssl_impl_fill.h>
 #include <storewatch/openssl_impl_probe.h>
 
 #ifdef __cplusplus
@@ -111,6 +112,7 @@ static inline int storewatch_openssl_new(const storewatch_bundle *bundle,
         return storewatch_openssl_impl_fail(STOREWATCH_ERROR_UNAVAILABLE, "out of memory.");
     }
     tls->side = side;
+    tls->copy = storewatch_openssl_impl_copy;
     tls->process = getpid();
     tls->owners = 1;
     tls->peer_of = storewatch_openssl_impl_peer_of;

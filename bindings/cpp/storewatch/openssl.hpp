@@ -53,6 +53,11 @@ public:
         return storewatch_openssl_must_close(handle_.get(), connection);
     }
 
+    /// Fills a new context that another library made, as storewatch_openssl_fill does.
+    void fill(SSL_CTX *context) const {
+        detail::check(storewatch_openssl_fill(handle_.get(), context));
+    }
+
 private:
     Contexts(const Bundle &bundle, storewatch_openssl_side side,
              const storewatch_openssl_hook &hook)

@@ -55,7 +55,10 @@ public final class Generation {
         return (keys == null ? Material.NO_PASSWORD : keys.keyPassword).clone();
     }
 
-    /** Returns the trusted certificates, or null if the bundle has no trust store and uses the JVM's default. */
+    /**
+     * Returns the trusted certificates, or null if the bundle has no trust store and uses the JVM's default. It cannot
+     * hold the revocation lists, so a library that is given it admits revoked peers. Give it {@link Bundle#sslContext()}.
+     */
     public KeyStore trustStore() {
         return trust.ownStore();
     }

@@ -1,15 +1,14 @@
 package io.storewatch;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.storewatch.internal.Platform;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Locale;
 
 /** Loads the native library: from {@code java.library.path} if a fitting one is there, or else from this jar. */
 final class NativeLibrary {
@@ -84,15 +83,14 @@ final class NativeLibrary {
     }
 
     private static void loadPacked(UnsatisfiedLinkError notInstalled) {
-        String platform = platform();
         Path folder = Path.of(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
         StorewatchException failure;
-        try (InputStream library = NativeLibrary.class.getResourceAsStream(
-                "/META-INF/native/storewatch/" + platform + "/libstorewatch.so")) {
+        try (InputStream library = NativeLibrary.class.getResourceAsStream(Platform.packedLibrary())) {
             failure = library != null
                     ? loadCopy(library, folder)
                     : unavailable(
-                            "this jar has none for " + platform + ". storewatch runs on Linux; build it there with "
+                            "this jar has none for " + Platform.name()
+                                    + ". storewatch runs on Linux; build it there with "
                                     + "`cargo build --release` and put libstorewatch.so on java.library.path.",
                             null);
         } catch (IOException e) {
@@ -132,23 +130,6 @@ final class NativeLibrary {
                     e);
         } finally {
             Files.deleteIfExists(copy);
-        }
-    }
-
-    /** Such as {@code linux-x86_64-gnu}. An unknown system or CPU keeps its name, and so finds no library. */
-    private static String platform() {
-        String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).replace(' ', '_');
-        String cpu = System.getProperty("os.arch");
-        String platform = system + "-" + (cpu.equals("amd64") ? "x86_64" : cpu);
-        return system.equals("linux") ? platform + (runsOnMusl() ? "-musl" : "-gnu") : platform;
-    }
-
-    /** What counts is the C library of this process, not those installed. */
-    private static boolean runsOnMusl() {
-        try {
-            return Files.readString(Path.of("/proc/self/maps"), ISO_8859_1).contains("/ld-musl-");
-        } catch (IOException e) {
-            return Files.exists(Path.of("/etc/alpine-release"));
         }
     }
 
