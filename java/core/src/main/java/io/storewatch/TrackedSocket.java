@@ -30,8 +30,7 @@ final class TrackedSocket implements HandshakeCompletedListener {
         WeakReference<Socket> below = new WeakReference<>(plain);
         Connection.Kind<SSLSocket> kind =
                 new Connection.Kind<>(tls -> isClosed(tls, below.get()), tls -> close(tls, below.get()), true);
-        socket.addHandshakeCompletedListener(
-                new TrackedSocket(new Connection<>(connections, socket, kind), plain));
+        socket.addHandshakeCompletedListener(new TrackedSocket(new Connection<>(connections, socket, kind), plain));
         if (plain instanceof AcceptedSocket) {
             // A client could connect while its certificate is valid, and wait. The listener would hear too late.
             ((AcceptedSocket) plain).afterEachRead(() -> {

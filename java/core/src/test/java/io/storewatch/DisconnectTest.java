@@ -58,7 +58,8 @@ class DisconnectTest extends WithPeers {
     void threadsThatAreBlockedOnASocketAreWoken() throws Exception {
         Bundle bundle = bundle("a", authority).disconnect(true).register();
         List<FutureTask<Object>> blocked = new ArrayList<>();
-        for (Way way : ways().stream().filter(it -> it.kind() == Link.Kind.SOCKETS).toList()) {
+        for (Way way :
+                ways().stream().filter(it -> it.kind() == Link.Kind.SOCKETS).toList()) {
             Remote remote = new Remote(bundle, mallory, way);
             SSLSocket reading = (SSLSocket) remote.ownEnd(remote.connect());
             SSLSocket writing = (SSLSocket) remote.ownEnd(remote.connect());

@@ -43,7 +43,8 @@ class HandoverTest extends WithReloader {
         assertThat(status.inSync()).isFalse();
         assertThat(status.lastError()).isEmpty();
         assertThat(status.handover().orElseThrow().nextStep()).isEqualTo(Handover.Step.SERVE_KEY);
-        assertThat(Duration.between(Instant.now(), status.handover().orElseThrow().due()))
+        assertThat(Duration.between(
+                        Instant.now(), status.handover().orElseThrow().due()))
                 .isBetween(Duration.ofMinutes(50), Duration.ofMinutes(61));
         assertThat(status.served().leaves().get(0).der())
                 .isEqualTo(oldKey.certificate().getEncoded());

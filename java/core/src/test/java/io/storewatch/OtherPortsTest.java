@@ -48,7 +48,8 @@ class OtherPortsTest {
     }
 
     private static String output(String... properties) {
-        try (ChildJvm jvm = ChildJvm.of(OtherPortsTest.class.getName(), properties).start()) {
+        try (ChildJvm jvm =
+                ChildJvm.of(OtherPortsTest.class.getName(), properties).start()) {
             assertThat(jvm.awaitExit()).isZero();
             return jvm.output();
         }

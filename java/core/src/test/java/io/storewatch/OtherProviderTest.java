@@ -69,7 +69,8 @@ class OtherProviderTest extends WithReloader {
             KeyManagerFactory usual = KeyManagerFactory.getInstance("SunX509");
             usual.init(keys, password);
             // Any class from outside the JVM would do. This one reports to no bundle.
-            made = new BundleKeyManager((X509ExtendedKeyManager) usual.getKeyManagers()[0], Map.of(), new Activity(new SessionExpiry()));
+            made = new BundleKeyManager(
+                    (X509ExtendedKeyManager) usual.getKeyManagers()[0], Map.of(), new Activity(new SessionExpiry()));
         }
 
         @Override

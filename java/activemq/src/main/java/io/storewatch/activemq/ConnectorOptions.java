@@ -54,7 +54,8 @@ final class ConnectorOptions {
                 if (connector.getUri() == null || connector.getUri().getPort() < 0) {
                     continue;
                 }
-                String where = " of the transport connector on port " + connector.getUri().getPort() + " ";
+                String where = " of the transport connector on port "
+                        + connector.getUri().getPort() + " ";
                 for (Map.Entry<String, String> option :
                         new TreeMap<>(URISupport.parseParameters(connector.getUri())).entrySet()) {
                     mistake(option.getKey(), Objects.toString(option.getValue(), ""))
@@ -83,12 +84,14 @@ final class ConnectorOptions {
         if (setter.isPresent()) {
             return badValue(name, setter.get().getParameterTypes()[0], value);
         }
-        return meant(prefix, name).map(meant -> "is unknown, so ActiveMQ ignores it. Write " + meant + ", or remove it.");
+        return meant(prefix, name)
+                .map(meant -> "is unknown, so ActiveMQ ignores it. Write " + meant + ", or remove it.");
     }
 
     private static Optional<String> meant(String prefix, String name) {
         Optional<String> inPlace = TARGETS.getOrDefault(prefix, List.of()).stream()
-                .flatMap(target -> Arrays.stream(PropertyMatches.forProperty(name, target).getPossibleMatches()))
+                .flatMap(target ->
+                        Arrays.stream(PropertyMatches.forProperty(name, target).getPossibleMatches()))
                 .findFirst();
         if (inPlace.isPresent()) {
             return Optional.of(prefix + inPlace.get());
@@ -96,7 +99,8 @@ final class ConnectorOptions {
         // Of the options that merely lack their prefix, only those of TLS do harm.
         boolean ofTls = name.matches("enabled(CipherSuites|Protocols)|verifyHostName");
         return List.of("wireFormat.", "transport.").stream()
-                .filter(other -> (ofTls || !TARGETS.containsKey(prefix)) && setter(other, name).isPresent())
+                .filter(other -> (ofTls || !TARGETS.containsKey(prefix))
+                        && setter(other, name).isPresent())
                 .map(other -> other + name)
                 .findFirst();
     }
@@ -109,8 +113,7 @@ final class ConnectorOptions {
                 .findFirst();
     }
 
-    private static Optional<String> badValue(String name, Class<?> type, String value)
-            throws GeneralSecurityException {
+    private static Optional<String> badValue(String name, Class<?> type, String value) throws GeneralSecurityException {
         if ((type == boolean.class || type == Boolean.class) && !value.matches("(?i)true|false")) {
             return Optional.of("is neither true nor false. Correct it.");
         }
@@ -126,7 +129,9 @@ final class ConnectorOptions {
         try {
             tls.createSSLEngine()
                     .setSSLParameters(
-                            name.equals("enabledProtocols") ? new SSLParameters(null, names) : new SSLParameters(names));
+                            name.equals("enabledProtocols")
+                                    ? new SSLParameters(null, names)
+                                    : new SSLParameters(names));
             return Optional.empty();
         } catch (IllegalArgumentException e) {
             return Optional.of("has a name that the JVM does not know (" + e.getMessage() + "). Correct it.");

@@ -84,7 +84,8 @@ final class ConsoleStores {
     }
 
     private String text(BeanDefinition definition, String property) {
-        Object value = SpringBrokers.unwrap(beans, definition.getPropertyValues().get(property));
+        Object value =
+                SpringBrokers.unwrap(beans, definition.getPropertyValues().get(property));
         return value instanceof String ? (String) value : null;
     }
 

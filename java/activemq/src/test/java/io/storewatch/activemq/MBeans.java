@@ -17,7 +17,8 @@ final class MBeans {
     /** An attribute of the one bundle that has this listener, which is how the command {@code status} finds it. */
     static Object bundle(String listener, String attribute) {
         List<ObjectName> bundles = SERVER.queryNames(name("io.storewatch:type=Bundle,*"), null).stream()
-                .filter(bundle -> List.of(get(bundle, "Listeners").toString().split(", ?")).contains(listener))
+                .filter(bundle -> List.of(get(bundle, "Listeners").toString().split(", ?"))
+                        .contains(listener))
                 .toList();
         assertThat(bundles).as("the bundles of %s", listener).hasSize(1);
         return get(bundles.get(0), attribute);

@@ -112,7 +112,8 @@ class PeersTest {
         Tls.connect(tls, PORTS.get(scheme));
         soon().until(() -> peers().containsKey(subject(returner)) && open(returner) == 0);
 
-        try (Socket resumed = tls.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), PORTS.get(scheme))) {
+        try (Socket resumed =
+                tls.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), PORTS.get(scheme))) {
             assertThat(resumed.getInputStream().read()).isNotNegative();
             soon().until(() -> open(returner) == 1);
         }
@@ -129,16 +130,19 @@ class PeersTest {
                     "<transportConnector uri=\"nio+ssl://127.0.0.1:" + nio + "?transport.needClientAuth=true\"/>");
             lenient.start();
             Instant expiry = Instant.now().plusSeconds(6);
-            Identity brief = AUTHORITY.leaf().valid(expiry.minusSeconds(60), expiry).issue();
+            Identity brief =
+                    AUTHORITY.leaf().valid(expiry.minusSeconds(60), expiry).issue();
             Map<Integer, SSLContext> clients =
                     Map.of(lenient.port, Tls.context(brief, AUTHORITY), nio, Tls.context(brief, AUTHORITY));
             for (Map.Entry<Integer, SSLContext> client : clients.entrySet()) {
                 Tls.connect(client.getValue(), client.getKey());
-                assertThat(Tls.connect(client.getValue(), client.getKey()).resumed()).isTrue();
+                assertThat(Tls.connect(client.getValue(), client.getKey()).resumed())
+                        .isTrue();
             }
             try (Client connected = new Client("ssl://127.0.0.1:" + nio, Tls.context(brief, AUTHORITY), "alice")) {
                 soon().until(() -> Instant.now().isAfter(expiry.plusSeconds(1))
-                        && MBeans.bundle("transport:lenient", "UnadmittedConnections").equals(1L));
+                        && MBeans.bundle("transport:lenient", "UnadmittedConnections")
+                                .equals(1L));
                 clients.forEach((port, tls) ->
                         assertThatThrownBy(() -> Tls.connect(tls, port)).isInstanceOf(IOException.class));
                 connected.send("orders", "still here");
@@ -166,8 +170,8 @@ class PeersTest {
                     + " staticBridge=\"true\" uri=\"static:(ssl://127.0.0.1:" + far.port + ")\"/>";
             site.edit("<!-- networkConnectors -->", connector);
             soon().until(() -> far.broker.getBroker().getClients().length == 1 && open(farKey) == 1);
-            soon().untilAsserted(() -> assertThat(MBeans.bundle("network:far", "PeersTracked"))
-                    .isEqualTo(true));
+            soon().untilAsserted(() ->
+                    assertThat(MBeans.bundle("network:far", "PeersTracked")).isEqualTo(true));
 
             revoke(farKey);
             soon().until(() -> far.broker.getBroker().getClients().length == 0);
@@ -181,7 +185,8 @@ class PeersTest {
         try (Site mixed = new Site(root, "mixed")) {
             Path trust = Stores.replace(
                     mixed.conf.resolve("own.jks"), Stores.trustStore("JKS", "", Authority.create("partner")));
-            mixed.edit("name=\"ssl\"", "name=\"mixed\"", "<!-- networkConnectors -->", """
+            mixed.edit(
+                    "name=\"ssl\"", "name=\"mixed\"", "<!-- networkConnectors -->", """
                     <networkConnector name="partner" uri="static:(ssl://127.0.0.1:%d)">
                       <sslContext><sslContext trustStore="%s"/></sslContext>
                     </networkConnector>""".formatted(mixed.port, trust));
@@ -212,6 +217,9 @@ class PeersTest {
     }
 
     private static Identity identity(String name, String scheme) {
-        return AUTHORITY.leaf().subject("CN=" + name + "-" + scheme.replace('+', '-')).issue();
+        return AUTHORITY
+                .leaf()
+                .subject("CN=" + name + "-" + scheme.replace('+', '-'))
+                .issue();
     }
 }

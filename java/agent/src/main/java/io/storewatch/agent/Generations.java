@@ -88,7 +88,10 @@ final class Generations implements Supplier<SSLContext> {
             for (Follower<?> follower :
                     addWrapped(all.stores(StoreKind.TRUST_STORE), manager::getAcceptedIssuers, last)) {
                 // The wrapper may admit peers that the store does not, and those must not be cut off.
-                follower.store.bundle.notes().setPeersNotTracked("the program judges them with a trust manager of its own.");
+                follower.store
+                        .bundle
+                        .notes()
+                        .setPeersNotTracked("the program judges them with a trust manager of its own.");
                 if (all.options.disconnect) {
                     StandardError.LOG.warn(
                             "bundle \"{}\": no peer is cut off where the program uses its own trust manager, {}.",

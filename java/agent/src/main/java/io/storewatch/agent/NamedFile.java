@@ -89,7 +89,10 @@ final class NamedFile {
         }
         followed.put(opening, store);
         store.afterEachReload(() -> background.execute(() -> checkNextStart(opening)));
-        LOG.info("The agent follows {} as a {}.", path, opening.kind == StoreKind.KEY_STORE ? "key store" : "trust store");
+        LOG.info(
+                "The agent follows {} as a {}.",
+                path,
+                opening.kind == StoreKind.KEY_STORE ? "key store" : "trust store");
         return store;
     }
 
@@ -111,7 +114,8 @@ final class NamedFile {
         } else {
             cause = "the program has not loaded it, or has read it in a way that the agent cannot see.";
         }
-        boolean isTrust = path.equals(Path.of(System.getProperty("javax.net.ssl.trustStore", "")).toAbsolutePath());
+        boolean isTrust = path.equals(
+                Path.of(System.getProperty("javax.net.ssl.trustStore", "")).toAbsolutePath());
         report(isTrust ? StoreKind.TRUST_STORE : StoreKind.KEY_STORE, cause);
     }
 

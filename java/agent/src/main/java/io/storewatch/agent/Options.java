@@ -31,7 +31,11 @@ final class Options {
     }
 
     Bundle.Builder describe(Bundle.Builder bundle, StoreKind kind, Store store) {
-        bundle.lenientStart().defaultTrust(false).strict(strict).lastGoodDir(lastGoodDir).handover(handover);
+        bundle.lenientStart()
+                .defaultTrust(false)
+                .strict(strict)
+                .lastGoodDir(lastGoodDir)
+                .handover(handover);
         return kind == StoreKind.KEY_STORE
                 ? bundle.keyStore(store)
                 : bundle.trustStore(store)

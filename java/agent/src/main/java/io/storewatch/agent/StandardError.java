@@ -31,9 +31,8 @@ public final class StandardError {
 
     private static Object call(Method method, Object[] arguments) throws ReflectiveOperationException {
         if (LEVELS.contains(method.getName()) && arguments[0] instanceof String) {
-            Object[] values = method.isVarArgs()
-                    ? (Object[]) arguments[1]
-                    : Arrays.copyOfRange(arguments, 1, arguments.length);
+            Object[] values =
+                    method.isVarArgs() ? (Object[]) arguments[1] : Arrays.copyOfRange(arguments, 1, arguments.length);
             write(method.getName(), MessageFormatter.arrayFormat((String) arguments[0], values));
             return null;
         }

@@ -92,7 +92,8 @@ final class OpenSslPeer {
         } catch (SSLException expiredAndResumed) {
             // Otherwise the peer would go on resuming, and not show the certificate that it may have renewed.
             forgetSessions.run();
-            channel.pipeline().addAfter(channel.pipeline().context(SslHandler.class).name(), null, new Discard());
+            channel.pipeline()
+                    .addAfter(channel.pipeline().context(SslHandler.class).name(), null, new Discard());
             cutOff(channel);
         }
     }

@@ -70,7 +70,9 @@ class HandoverTest extends HandoverOnNetwork {
         sessions.add(factory.createSession());
         producers.add(sessions.get(node).createProducer("to-" + next(node)));
         ClientSession consuming = factory.createSession();
-        consuming.createConsumer("to-" + node).setMessageHandler(message -> received.add(message.getStringProperty("text")));
+        consuming
+                .createConsumer("to-" + node)
+                .setMessageHandler(message -> received.add(message.getStringProperty("text")));
         consuming.start();
     }
 
@@ -96,8 +98,8 @@ class HandoverTest extends HandoverOnNetwork {
     }
 
     private static String stores(int node) {
-        return "keyStorePath=" + KEY_STORE + ";keyStoreType=PEM;trustStorePath=" + TRUST_STORE
-                + ";trustStoreType=PEMCA" + (node == 2 ? ";sslProvider=OPENSSL" : "");
+        return "keyStorePath=" + KEY_STORE + ";keyStoreType=PEM;trustStorePath=" + TRUST_STORE + ";trustStoreType=PEMCA"
+                + (node == 2 ? ";sslProvider=OPENSSL" : "");
     }
 
     private static String forEachNode(IntFunction<String> element) {

@@ -25,8 +25,8 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
-import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.api.core.client.ClientMessage;
 import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.apache.activemq.artemis.api.core.client.ClientSessionFactory;
@@ -59,7 +59,9 @@ class PeersTest {
         site = new Site(root);
         startLenientBroker();
         System.setProperty("security.store.disconnect.enable", "true");
-        BrokerXml xml = new BrokerXml("broker", root.resolve("data")).element("security-enabled", "false").section("plugin", BrokerXml.PLUGIN);
+        BrokerXml xml = new BrokerXml("broker", root.resolve("data"))
+                .element("security-enabled", "false")
+                .section("plugin", BrokerXml.PLUGIN);
         String keys = site.keyStore("broker.p12", SERVER.pkcs12(PASSWORD));
         StringBuilder connectors = new StringBuilder();
         for (String provider : List.of("JDK", "OPENSSL")) {
@@ -86,7 +88,9 @@ class PeersTest {
             PORTS.put(name, Ports.free());
             xml.tls(name, PORTS.get(name), keys + ";needClientAuth=true;" + trust("lenient", provider));
         }
-        lenient = Site.start(site.write("lenient.xml", xml.toString().getBytes(UTF_8)).toUri().toString());
+        lenient = Site.start(site.write("lenient.xml", xml.toString().getBytes(UTF_8))
+                .toUri()
+                .toString());
     }
 
     @AfterAll
@@ -132,8 +136,12 @@ class PeersTest {
     @ValueSource(strings = {"JDK", "OPENSSL"})
     void theMessagesOfARevokedConsumerGoToTheNext(String provider) throws Exception {
         Identity leaver = identity("consumer");
-        String dialling = "tcp://127.0.0.1:%d?sslEnabled=true;clientFailureCheckPeriod=-1;connectionTTL=-1;%s;trustStorePath=%s"
-                .formatted(PORTS.get(provider), site.keyStore(provider + ".p12", leaver.pkcs12(PASSWORD)), root.resolve("ca.pem"));
+        String dialling =
+                "tcp://127.0.0.1:%d?sslEnabled=true;clientFailureCheckPeriod=-1;connectionTTL=-1;%s;trustStorePath=%s"
+                        .formatted(
+                                PORTS.get(provider),
+                                site.keyStore(provider + ".p12", leaver.pkcs12(PASSWORD)),
+                                root.resolve("ca.pem"));
         try (ServerLocator remote = ActiveMQClient.createServerLocator(dialling);
                 ServerLocator local = ActiveMQClient.createServerLocator("tcp://127.0.0.1:" + PORTS.get("plain"))) {
             ClientSession staying = local.createSessionFactory().createSession();
@@ -160,11 +168,12 @@ class PeersTest {
                 .subject("CN=brief")
                 .valid(expiry.minusSeconds(60), expiry)
                 .issue();
-        Map<String, SSLContext> clients = Map.of(
-                "lenient-JDK", Tls.context(brief, AUTHORITY), "lenient-OPENSSL", Tls.context(brief, AUTHORITY));
+        Map<String, SSLContext> clients =
+                Map.of("lenient-JDK", Tls.context(brief, AUTHORITY), "lenient-OPENSSL", Tls.context(brief, AUTHORITY));
         for (String acceptor : clients.keySet()) {
             Site.ping(clients.get(acceptor), PORTS.get(acceptor), "TLSv1.2");
-            assertThat(Site.ping(clients.get(acceptor), PORTS.get(acceptor), "TLSv1.2").resumed())
+            assertThat(Site.ping(clients.get(acceptor), PORTS.get(acceptor), "TLSv1.2")
+                            .resumed())
                     .as(acceptor)
                     .isTrue();
         }
@@ -173,7 +182,8 @@ class PeersTest {
             soon().until(() -> Instant.now().isAfter(expiry.plusSeconds(1)));
             clients.forEach((acceptor, tls) -> {
                 soon().until(() -> open("acceptor:" + acceptor, brief) == 1
-                        && MBeans.bundle("acceptor:" + acceptor, "UnadmittedConnections").equals(1L));
+                        && MBeans.bundle("acceptor:" + acceptor, "UnadmittedConnections")
+                                .equals(1L));
                 assertThatIOException().as(acceptor).isThrownBy(() -> Site.ping(tls, PORTS.get(acceptor), "TLSv1.2"));
             });
             jdk.ping();

@@ -65,8 +65,8 @@ final class Comparison {
     /** Over two pairs each, since the one that goes second in a pair may be at an advantage. */
     private static List<Double> ratios(List<Long> above, List<Long> below) {
         return IntStream.range(0, above.size() / 2)
-                .mapToObj(i -> (double) (above.get(2 * i) + above.get(2 * i + 1))
-                        / (below.get(2 * i) + below.get(2 * i + 1)))
+                .mapToObj(i ->
+                        (double) (above.get(2 * i) + above.get(2 * i + 1)) / (below.get(2 * i) + below.get(2 * i + 1)))
                 .sorted()
                 .toList();
     }

@@ -113,7 +113,9 @@ final class Change {
     }
 
     private static Set<X500Principal> issuerNames(List<List<Certificate>> chains) {
-        return leaves(chains).stream().map(X509Certificate::getIssuerX500Principal).collect(Collectors.toSet());
+        return leaves(chains).stream()
+                .map(X509Certificate::getIssuerX500Principal)
+                .collect(Collectors.toSet());
     }
 
     private static List<X509Certificate> leaves(List<List<Certificate>> chains) {

@@ -52,7 +52,9 @@ final class ConfigProviders {
         String text = references.get(setting);
         if (text == null && altered && !classes.isEmpty()) {
             return SecretSetting.notFollowed(
-                    setting, value, "was set by AlterConfigs, not in server.properties, and may come from a config provider");
+                    setting,
+                    value,
+                    "was set by AlterConfigs, not in server.properties, and may come from a config provider");
         }
         if (text == null) {
             return traceable

@@ -59,7 +59,9 @@ final class NodeProbe {
     Optional<Objection> run() {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         Outcome after = outcome(change.after(), deadline);
-        if (after == Outcome.DOWN || after == Outcome.TRUSTED || (after == Outcome.CONNECTED && !change.keysChanged())) {
+        if (after == Outcome.DOWN
+                || after == Outcome.TRUSTED
+                || (after == Outcome.CONNECTED && !change.keysChanged())) {
             return Optional.empty();
         }
         Outcome before = outcome(change.before(), deadline);
@@ -97,7 +99,8 @@ final class NodeProbe {
     /** A context of its own resumes no session. Its trust managers record no peer, and know of no revocation list. */
     private SSLEngine newEngine(Generation generation) {
         BundleSettings settings = user.settings();
-        SSLEngine engine = settings.newContext(generation.keyManagers(), settings.trustManagers(generation.trustStore()))
+        SSLEngine engine = settings.newContext(
+                        generation.keyManagers(), settings.trustManagers(generation.trustStore()))
                 .createSSLEngine(node.host(), node.port());
         user.engines().asClient(engine, node.endpointIdentification());
         boolean dialsBack = user.channel().isDialledByNodes();

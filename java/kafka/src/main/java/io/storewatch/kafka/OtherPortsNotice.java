@@ -20,7 +20,8 @@ final class OtherPortsNotice {
             List.of(SslConfigs.SSL_KEYSTORE_LOCATION_CONFIG, SslConfigs.SSL_TRUSTSTORE_LOCATION_CONFIG);
     private static final Pattern JAAS_LOCATION =
             Pattern.compile("ssl\\.(?:key|trust)store\\.location[\"']?\\s*=\\s*(\"[^\"]*\"|'[^']*'|[^\\s;]+)");
-    private static final Pattern ENDPOINT = Pattern.compile("(.+\\.)?sasl\\.oauthbearer\\.(token|jwks)\\.endpoint\\.url");
+    private static final Pattern ENDPOINT =
+            Pattern.compile("(.+\\.)?sasl\\.oauthbearer\\.(token|jwks)\\.endpoint\\.url");
 
     private OtherPortsNotice() {}
 

@@ -112,7 +112,9 @@ class AuthorityChangeTest {
         Member late = brokers.get(0);
         replaceBothStores(List.of(brokers.get(1).node(), brokers.get(2).node()), third);
         assertThat(brokers.get(1).node().awaitHold())
-                .contains(late.advertised().get(INTERNAL), cluster.controller().advertised().get(CONTROLLER))
+                .contains(
+                        late.advertised().get(INTERNAL),
+                        cluster.controller().advertised().get(CONTROLLER))
                 .doesNotContain(brokers.get(2).advertised().get(INTERNAL));
         reconnect();
         replaceBothStores(List.of(late.node(), cluster.controller().node()), third);
@@ -148,7 +150,8 @@ class AuthorityChangeTest {
         reconnect();
         List<OldClient> oldClients = new ArrayList<>();
         for (String protocol : List.of("TLSv1.2", "TLSv1.3")) {
-            OldClient client = new OldClient(Tls.context(old.issue(), next), cluster.brokers().get(0), protocol);
+            OldClient client = new OldClient(
+                    Tls.context(old.issue(), next), cluster.brokers().get(0), protocol);
             client.connect();
             assertThat(client.connect().resumed()).isTrue();
             oldClients.add(client);
@@ -177,10 +180,12 @@ class AuthorityChangeTest {
             secrets.renew(next);
         }
         for (Secrets secrets : ahead) {
-            assertThat(secrets.awaitHold()).contains("not accepted by " + behind.advertised().get(INTERNAL) + ".");
+            assertThat(secrets.awaitHold())
+                    .contains("not accepted by " + behind.advertised().get(INTERNAL) + ".");
         }
         reconnect();
-        assertThat(run("--all-trust new-ca.pem", next, 1)).contains(behind.process().jmxAddress());
+        assertThat(run("--all-trust new-ca.pem", next, 1))
+                .contains(behind.process().jmxAddress());
         assertThat(run("reload --brokers", next, 1)).contains("HELD");
 
         behind.node().trust(old, next);
@@ -191,7 +196,8 @@ class AuthorityChangeTest {
             secrets.trust(next);
         }
         for (Secrets secrets : ahead) {
-            assertThat(secrets.awaitHold()).contains("authority of " + behind.advertised().get(INTERNAL) + ".");
+            assertThat(secrets.awaitHold())
+                    .contains("authority of " + behind.advertised().get(INTERNAL) + ".");
         }
         reconnect();
 
@@ -212,7 +218,8 @@ class AuthorityChangeTest {
                 Socket neighbour = Probe.open(Tls.context(authority.issue(), authority), port, "TLSv1.3")) {
             broker.external().revoke(authority, leaked);
 
-            Wait.until(() -> assertThat(broker.external().get("DisconnectedCount")).isEqualTo(before + 1));
+            Wait.until(
+                    () -> assertThat(broker.external().get("DisconnectedCount")).isEqualTo(before + 1));
             assertThatIOException().isThrownBy(() -> Probe.ask(revoked));
             Probe.ask(neighbour);
         }
@@ -257,7 +264,8 @@ class AuthorityChangeTest {
         traffic.awaitProgress();
         createTopic("topic-" + topics++);
         long committed = admin.describeMetadataQuorum().quorumInfo().get().highWatermark();
-        Wait.until(() -> assertThat(admin.describeMetadataQuorum().quorumInfo().get().observers())
+        Wait.until(() -> assertThat(
+                        admin.describeMetadataQuorum().quorumInfo().get().observers())
                 .hasSize(BROKERS)
                 .allMatch(broker -> broker.logEndOffset() >= committed));
     }
@@ -294,7 +302,9 @@ class AuthorityChangeTest {
         }
         String classPath = Distribution.of(Distribution.NEWEST).classPath();
         Manual.PAGE
-                .with("kafka-configs.sh", "java -XX:TieredStopAtLevel=1 -cp '" + classPath + "' org.apache.kafka.tools.ConfigCommand")
+                .with(
+                        "kafka-configs.sh",
+                        "java -XX:TieredStopAtLevel=1 -cp '" + classPath + "' org.apache.kafka.tools.ConfigCommand")
                 .with("broker-1.example.com:9094", client.get("bootstrap.servers"))
                 .run(words, folder);
     }
@@ -324,7 +334,9 @@ class AuthorityChangeTest {
             assertThat(member.process().log()).doesNotContainPattern("ERROR io.storewatch|Kafka's own factory finds");
         }
         for (Secrets secrets : cluster.allSecrets()) {
-            assertThat(secrets.get("FailureCount")).as("failures of %s", secrets).isEqualTo(0L);
+            assertThat(secrets.get("FailureCount"))
+                    .as("failures of %s", secrets)
+                    .isEqualTo(0L);
             Wait.until(() -> assertThat(secrets.get("InSync")).isEqualTo(true));
         }
         System.out.println(sent + " records written and read, through " + cuts + " cut connections");

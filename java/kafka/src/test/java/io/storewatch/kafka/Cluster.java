@@ -69,7 +69,9 @@ final class Cluster implements AutoCloseable {
         }
         for (Member member : members) {
             member.process()
-                    .set("controller.quorum.voters", "100@" + controller.advertised().get(CONTROLLER))
+                    .set(
+                            "controller.quorum.voters",
+                            "100@" + controller.advertised().get(CONTROLLER))
                     .set("controller.quorum.request.timeout.ms", 10_000)
                     .set("replica.fetch.backoff.ms", 100)
                     .launch();

@@ -39,7 +39,10 @@ class ManualTest {
     @Test
     void noExampleAndNoSettingIsLeftOut() throws IOException {
         String page = Files.readString(Path.of("../../docs/kafka.md"));
-        assertThat(Pattern.compile("```properties\n(.*)").matcher(page).results().map(block -> block.group(1)))
+        assertThat(Pattern.compile("```properties\n(.*)")
+                        .matcher(page)
+                        .results()
+                        .map(block -> block.group(1)))
                 .containsExactlyInAnyOrder(
                         Manual.CONTROLLER, Manual.BROKER, Manual.CLIENT, Manual.HANDOVER, PASSWORD, REMOVED, SOURCES);
         assertThat(page).contains(StaticSettings.KEYS).contains(DynamicSettings.KEYS);

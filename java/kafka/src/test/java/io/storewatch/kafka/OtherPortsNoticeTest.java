@@ -105,6 +105,8 @@ class OtherPortsNoticeTest {
     }
 
     private List<String> warnings() {
-        return logs.warnings().stream().filter(line -> line.contains("javaagent")).toList();
+        return logs.warnings().stream()
+                .filter(line -> line.contains("javaagent"))
+                .toList();
     }
 }

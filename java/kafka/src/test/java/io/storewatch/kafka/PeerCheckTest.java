@@ -106,7 +106,9 @@ class PeerCheckTest {
             behind.stores.present(next.issue());
 
             self.awaitInSync();
-            assertThat(logs.warnings()).filteredOn(line -> line.contains(behind.toString())).hasSize(1);
+            assertThat(logs.warnings())
+                    .filteredOn(line -> line.contains(behind.toString()))
+                    .hasSize(1);
             assertThat(logs.warnings()).noneMatch(line -> line.contains("only with storewatch"));
             assertThat(logs.errors()).isEmpty();
         }
