@@ -180,8 +180,8 @@ pub(crate) struct Successor {
 
 impl Successor {
     #[cfg(feature = "jni")]
-    pub fn at(path: PathBuf) -> Self {
-        let has_appeared = Arc::default();
+    pub fn at(path: &Path) -> Self {
+        let (path, has_appeared) = (path.to_owned(), Arc::default());
         Self { path, has_appeared }
     }
 

@@ -9,11 +9,11 @@ use std::time::Duration;
 use rustix::fs::{CWD, Mode, mkfifoat};
 use storewatch::{Bundle, Error, ErrorCode, Level, Reloader, Store};
 
-use crate::support::eventually;
 use crate::support::files::{chmod, relink, replace};
 use crate::support::pki::{Authority, PASSWORD, trusts_exactly};
 use crate::support::process::{Resources, alone, become_unprivileged};
 use crate::support::stage::{Stage, await_served, codes};
+use crate::support::{IS_PORTABLE, eventually};
 
 /// Follows the folder `trust`, which holds the stage's authority.
 fn follow(stage: &Stage) -> Bundle {
@@ -173,41 +173,6 @@ fn a_damaged_unreadable_or_last_file_refuses_the_change() {
 }
 
 #[test]
-fn a_file_that_is_still_being_written_holds_its_folder_back() {
-    for (name, written) in [("new.pem", 1), ("ca.pem", 1), ("unnamed", 0)] {
-        let stage = Stage::new();
-        let [kept, first, second] = ["Kept", "First", "Second"].map(Authority::new);
-        stage.put("trust/ca.pem", stage.ca.pem());
-        stage.put("trust/unnamed", kept.pem());
-        let bundle = stage.pem_bundle("keys").0;
-        let bundle = bundle.trust_store(Store::at(stage.path("trust")));
-        let bundle = bundle.register().unwrap();
-
-        let blocks = [first.pem(), second.pem()];
-        let mut writer = File::create(stage.path("trust").join(name)).unwrap();
-        writer
-            .write_all(blocks[..written].concat().as_bytes())
-            .unwrap();
-        // Written later and read at the same times, so a finished trust store would go in with it.
-        let witness = stage.ca.issue();
-        stage.put("keys", witness.pem());
-        await_served(&bundle, &witness);
-        assert!(
-            trusts_exactly(&bundle.current(), &[&stage.ca, &kept]),
-            "{name}"
-        );
-
-        writer
-            .write_all(blocks[written..].concat().as_bytes())
-            .unwrap();
-        drop(writer);
-        eventually("the whole file is served", || {
-            (bundle.current().trusted().iter()).any(|it| it.certificate().der() == second.der())
-        });
-    }
-}
-
-#[test]
 fn a_password_in_the_folder_of_its_store_is_followed_as_both() {
     let stage = Stage::new();
     let store = Store::at(stage.path("tls")).password_file(stage.put("tls/password", "one"));
@@ -253,7 +218,8 @@ fn a_large_folder_is_followed_and_its_watches_go_with_its_files() {
         eventually("all are trusted", || {
             bundle.current().trusted().len() == 1_501
         });
-        assert_eq!(Resources::now().watches, before + 1_500);
+        let each = if IS_PORTABLE { 0 } else { 1 };
+        assert_eq!(Resources::now().watches, before + 1_500 * each);
 
         // Moved away, since the kernel itself drops the watch of a file that is deleted.
         for (path, _) in &files {

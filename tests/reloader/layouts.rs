@@ -8,10 +8,10 @@ use std::thread;
 
 use storewatch::{Bundle, ErrorCode, Generation, Level, Store};
 
-use crate::support::eventually;
 use crate::support::files::{project, put};
 use crate::support::pki::{Authority, Identity, PASSWORD, trusts_exactly};
 use crate::support::stage::{Record, Stage, await_served, codes};
+use crate::support::{IS_PORTABLE, eventually};
 
 /// Takes the one folder as key store and as trust store.
 fn follow_both(stage: &Stage, folder: &Path) -> Bundle {
@@ -47,7 +47,8 @@ fn cert_manager_renews_a_secret_and_changes_its_issuer_in_one_generation() {
             identity.is_in(&bundle.current()) && trusts_exactly(&bundle.current(), &[&ca])
         });
         assert_eq!(bundle.current().keys().len(), 1);
-        assert_eq!(bundle.current().number(), 1 + renewal);
+        // Without inotify, news of a swap can come after the scan that it fell into.
+        assert!(IS_PORTABLE || bundle.current().number() == 1 + renewal);
     }
     assert_eq!(stage.logged(Level::Error, ""), [""; 0]);
 }

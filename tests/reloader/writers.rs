@@ -11,7 +11,7 @@ use storewatch::{Bundle, Level, Reloader, Store};
 
 use crate::support::eventually;
 use crate::support::files::chmod;
-use crate::support::pki::Authority;
+use crate::support::pki::{Authority, trusts_exactly};
 use crate::support::process::{alone, become_unprivileged};
 use crate::support::stage::{Stage, await_served, codes};
 
@@ -139,5 +139,40 @@ fn a_reader_that_keeps_the_file_open_is_not_waited_for() {
         drop(writer);
         assert_eq!(codes(file.reload()), [None]);
         assert_eq!(file.current(), content.as_bytes());
+    }
+}
+
+#[test]
+fn a_file_that_is_still_being_written_holds_its_folder_back() {
+    for (name, written) in [("new.pem", 1), ("ca.pem", 1), ("unnamed", 0)] {
+        let stage = Stage::new();
+        let [kept, first, second] = ["Kept", "First", "Second"].map(Authority::new);
+        stage.put("trust/ca.pem", stage.ca.pem());
+        stage.put("trust/unnamed", kept.pem());
+        let bundle = stage.pem_bundle("keys").0;
+        let bundle = bundle.trust_store(Store::at(stage.path("trust")));
+        let bundle = bundle.register().unwrap();
+
+        let blocks = [first.pem(), second.pem()];
+        let mut writer = File::create(stage.path("trust").join(name)).unwrap();
+        writer
+            .write_all(blocks[..written].concat().as_bytes())
+            .unwrap();
+        // Written later and read at the same times, so a finished trust store would go in with it.
+        let witness = stage.ca.issue();
+        stage.put("keys", witness.pem());
+        await_served(&bundle, &witness);
+        assert!(
+            trusts_exactly(&bundle.current(), &[&stage.ca, &kept]),
+            "{name}"
+        );
+
+        writer
+            .write_all(blocks[written..].concat().as_bytes())
+            .unwrap();
+        drop(writer);
+        eventually("the whole file is served", || {
+            (bundle.current().trusted().iter()).any(|it| it.certificate().der() == second.der())
+        });
     }
 }

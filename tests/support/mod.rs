@@ -11,6 +11,9 @@ pub mod stage;
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// Whether these tests are compiled into the library's own, which have the portable back end.
+pub const IS_PORTABLE: bool = matches!(env!("CARGO_CRATE_NAME").as_bytes(), b"storewatch");
+
 /// Long enough for a loaded machine, and far below the default refresh window.
 pub const DEADLINE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(2);

@@ -106,9 +106,12 @@ fn removing_an_authority_names_its_peers_and_keeps_them_listed() {
     let (_neighbour, _) = server.accept(&client(&stage, Some(&issue(&stage.ca, "other", DAY))));
 
     assert_eq!(install(&stage, "trust", stage.ca.pem()), None);
-    let warning = stage.await_log(Level::Warn, "no longer trusted");
-    assert!(warning.contains("CN=Old") && warning.contains(r"CN=producer\nERROR (serial "));
-    assert!(!warning.contains("other") && stage.logged(Level::Warn, "Idle").is_empty());
+    let warning = stage.await_log(Level::Warn, "its peers were connected");
+    assert!(
+        warning.contains("CN=Old") && warning.contains(r"CN=producer\nERROR (serial "),
+        "{warning}"
+    );
+    assert!(!warning.contains("other") && stage.logged(Level::Warn, "its peers").len() == 1);
 
     let peers = server.bundle.status().peers;
     let row = &peers.authorities[0];

@@ -3,6 +3,7 @@ package io.storewatch;
 import java.lang.ref.WeakReference;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
@@ -11,6 +12,7 @@ import javax.net.ssl.SSLSession;
 /** Tracks the engines that are not wrapped. Nothing tells when their handshakes finish, so they are asked. */
 final class PolledEngines {
     private static final long POLL_EVERY_MS = 100;
+    private static final long USUAL_HANDSHAKE_NANOS = TimeUnit.SECONDS.toNanos(2);
     private static final Connection.Kind<SSLEngine> KIND = new Connection.Kind<>(
             engine -> engine.isOutboundDone() || engine.isInboundDone(), PolledEngines::close, true);
 
@@ -48,7 +50,7 @@ final class PolledEngines {
             waiting.untilFirstPoll = null;
             if (engine == null) {
                 pending.remove(waiting);
-            } else if (!waiting.isInCallback() && hasShakenHands(engine) && pending.remove(waiting)) {
+            } else if (!waiting.isInCallback() && knowsItsPeer(waiting, engine) && pending.remove(waiting)) {
                 established(engine);
             }
         }
@@ -65,6 +67,16 @@ final class PolledEngines {
                 waiting.callback = null;
             }
         }
+    }
+
+    /** A TLS 1.3 server has its session before it has seen the client's certificate. */
+    private static boolean knowsItsPeer(Pending waiting, SSLEngine engine) {
+        if (!hasShakenHands(engine)) {
+            return false;
+        }
+        // The last question takes the engine's lock, which a check of the peer holds. So it is put off.
+        return SessionExpiry.peerChain(engine.getSession()).length > 0
+                || (System.nanoTime() - waiting.since > USUAL_HANDSHAKE_NANOS && engine.getHandshakeSession() == null);
     }
 
     private static boolean hasShakenHands(SSLEngine engine) {
@@ -107,6 +119,7 @@ final class PolledEngines {
 
     private static final class Pending {
         final WeakReference<SSLEngine> engine;
+        final long since = System.nanoTime();
         /** Otherwise a short connection could be collected before it is seen. */
         @SuppressWarnings({"UnusedVariable", "FieldCanBeLocal"})
         volatile SSLEngine untilFirstPoll;

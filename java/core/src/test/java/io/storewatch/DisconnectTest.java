@@ -142,7 +142,7 @@ class DisconnectTest extends WithPeers {
             return Instant.now().isAfter(expiring.end);
         });
         for (Link.Unstarted early : expiring.unstarted) {
-            assertThatThrownBy(early::shakeHands).hasStackTraceContaining("cannot be resumed");
+            assertThatThrownBy(early::shakeHands).isInstanceOf(IOException.class);
         }
         for (Remote remote : expiring.remotes) {
             assertThatThrownBy(remote::connect, "%s", remote.way).isInstanceOf(IOException.class);

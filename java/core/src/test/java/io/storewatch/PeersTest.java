@@ -10,6 +10,8 @@ import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Proxy;
+import java.security.AlgorithmConstraints;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -54,6 +56,23 @@ class PeersTest extends WithPeers {
                         .singleElement()
                         .satisfies(peers -> assertThat(peers.lastSeen()).isAfterOrEqualTo(stillOpen));
             }
+        }
+    }
+
+    @Test
+    void aServerThatIsAskedBeforeItsClientHasShownACertificateCountsItLater() throws Exception {
+        Bundle bundle = bundle("a", authority).register();
+        SSLEngine server = bundle.sslContext().createSSLEngine();
+        SSLEngine client = Tls.context(named("alice", authority), authority).createSSLEngine();
+        SSLParameters parameters = client.getSSLParameters();
+        // The client consults its constraints all through the handshake.
+        parameters.setAlgorithmConstraints((AlgorithmConstraints) Proxy.newProxyInstance(
+                null, new Class<?>[] {AlgorithmConstraints.class}, (proxy, method, arguments) -> open(bundle) != null));
+        client.setSSLParameters(parameters);
+
+        try (Link link = Link.between(client, server)) {
+            assertThat(link.reachesServer()).isTrue();
+            assertThat(open(bundle)).isEqualTo(Map.of("CN=alice", 1L));
         }
     }
 
