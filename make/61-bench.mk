@@ -1,6 +1,6 @@
 # Prints the table of docs/performance.md. `make test` only compiles and lints the benchmarks.
 
-BENCH_JAVA ?= rotations first serving revocations kafka
+BENCH_JAVA ?= rotations first serving agent revocations kafka
 BENCH_RUST ?= pem idle folder scale
 BENCH_TARGET := java/benchmarks/target
 

@@ -64,13 +64,13 @@ pack_jars() {
     copy_java_to "$WORK"
     (
         cd "$WORK"
-        maven -P"$1" --projects "$(IFS=,; echo ":storewatch-parent,core,${BROKERS[*]},dist")" package \
+        maven -P"$1" --projects "$(IFS=,; echo ":storewatch-parent,core,agent,${BROKERS[*]},dist")" package \
             -Dmaven.test.skip -Dnative.libraries="$WORK/libraries" -Ddist.licences="$WORK/licences"
     )
     for broker in "${BROKERS[@]}"; do
         cp "$WORK/java/dist/target/storewatch-$broker-$VERSION.jar" "$OUT"
     done
-    cp "$WORK/java/core/target/$core.jar" "$OUT"
+    cp "$WORK/java/core/target/$core.jar" "$WORK/java/agent/target/storewatch-agent-$VERSION.jar" "$OUT"
     cp "$WORK/java/core/.flattened-pom.xml" "$OUT/$core.pom"
 }
 

@@ -15,6 +15,7 @@
     <!-- The JVM adds an agent's jar to the program's class path, so all but the launcher lies in a folder of it. -->
     <jar.root>${project.build.directory}/jar-classes</jar.root>
     <jar.private>${jar.root}/storewatch-agent</jar.private>
+    <test.jvm.options>"-javaagent:${project.build.directory}/${project.build.finalName}.jar"</test.jvm.options>
     <core.classes>${project.basedir}/../core/target/classes</core.classes>
   </properties>
 
@@ -182,8 +183,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The tests know the agent only as a jar that other JVMs start with. -->
+          <!-- The tests know the agent only as a jar that their own JVM and others start with. -->
           <classesDirectory>${project.build.testOutputDirectory}</classesDirectory>
+          <classpathDependencyExcludes>io.storewatch:storewatch-core</classpathDependencyExcludes>
         </configuration>
       </plugin>
     </plugins>

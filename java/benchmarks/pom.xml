@@ -53,5 +53,12 @@
       <artifactId>jetty-util</artifactId>
       <version>12.1.15</version>
     </dependency>
+    <!-- Its jar is built first, for the JVMs that are started with it. -->
+    <dependency>
+      <groupId>io.storewatch</groupId>
+      <artifactId>storewatch-agent</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+    </dependency>
   </dependencies>
 </project>

@@ -34,6 +34,14 @@
       <version>1.0.1</version>
       <scope>test</scope>
     </dependency>
+    <!-- Its jar is built first, for the JVMs that are started with it. -->
+    <dependency>
+      <groupId>io.storewatch</groupId>
+      <artifactId>storewatch-agent</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

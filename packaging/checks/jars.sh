@@ -37,6 +37,19 @@ check_jar() {
         fail "the notices in the $module jar lack aws-lc-sys."
 }
 
+# A program that has never heard of storewatch. Each jar then runs the commands against it.
+check_agent() {
+    local agent=$DIST/storewatch-agent-$VERSION.jar broker jars=()
+    unzip -qt "$agent" META-INF/{LICENSE,LICENSE-slf4j,THIRD-PARTY-NOTICES} >/dev/null ||
+        fail "the agent's jar lacks a licence."
+    for broker in "${BROKERS[@]}"; do
+        jars+=("$DIST/storewatch-$broker-$VERSION.jar")
+    done
+    among_stores "the agent in a plain Java server, and each jar's commands" java -javaagent:"$agent" \
+        -Djavax.net.ssl.keyStore=store.p12 -Djavax.net.ssl.keyStorePassword=changeit \
+        "$PWD/packaging/checks/Unaware.java" "$agent" "${jars[@]}"
+}
+
 # The demo starts a stock broker with whichever jars it finds storewatch in.
 check_kafka() {
     local others

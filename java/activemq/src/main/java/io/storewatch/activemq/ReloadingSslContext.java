@@ -10,7 +10,9 @@ import io.storewatch.Bundle;
 import io.storewatch.Store;
 import io.storewatch.StoreKind;
 import io.storewatch.StorewatchException;
+import io.storewatch.internal.LeftToHost;
 import io.storewatch.internal.OtherPorts;
+import io.storewatch.internal.Platform;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -22,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Collectors;
@@ -166,6 +169,12 @@ public final class ReloadingSslContext extends SpringSslContext
             return;
         }
         requireConsistentProperties();
+        Optional<String> missingLibrary = Platform.missingLibrary();
+        if (missingLibrary.isPresent()) {
+            leaveToActiveMq(new IllegalStateException(missingLibrary.get()));
+            LeftToHost.report("ActiveMQ", missingLibrary.get());
+            return;
+        }
         OtherPorts.warnOfJmx();
         String obstacle = obstacle();
         if (obstacle != null) {
@@ -418,13 +427,22 @@ public final class ReloadingSslContext extends SpringSslContext
 
     /** A broker that starts with ActiveMQ's own context must start with this one. */
     private void loadOnce(RuntimeException reason) {
+        if (features.anyIsOn() || !options.equals(ReloaderOptions.UNSET)) {
+            throw reason;
+        }
+        leaveToActiveMq(reason);
+        LOG.warn(
+                "ActiveMQ has loaded the sslContext by itself, and its stores are not followed: {}",
+                escape(reason.getMessage()));
+    }
+
+    /** Throws the reason if ActiveMQ cannot load the stores that the properties describe. */
+    private void leaveToActiveMq(RuntimeException reason) {
         if (keyAlias != null
                 || keyFile != null
                 || keyStorePasswordFile != null
                 || trustStorePasswordFile != null
-                || !extraTrustStores.isEmpty()
-                || features.anyIsOn()
-                || !options.equals(ReloaderOptions.UNSET)) {
+                || !extraTrustStores.isEmpty()) {
             throw reason;
         }
         try {
@@ -434,9 +452,6 @@ public final class ReloadingSslContext extends SpringSslContext
             reason.addSuppressed(e);
             throw reason;
         }
-        LOG.warn(
-                "ActiveMQ has loaded the sslContext by itself, and its stores are not followed: {}",
-                escape(reason.getMessage()));
     }
 
     private Store keys() throws IOException {

@@ -6,7 +6,9 @@ import io.storewatch.ErrorCode;
 import io.storewatch.Reloader;
 import io.storewatch.Role;
 import io.storewatch.StorewatchException;
+import io.storewatch.internal.LeftToHost;
 import io.storewatch.internal.OtherPorts;
+import io.storewatch.internal.Platform;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -96,6 +98,9 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
 
     @Override
     public void setApplicationContext(ApplicationContext spring) {
+        if (isLeftToActiveMq()) {
+            return;
+        }
         ConsoleStores.warnIfNotFollowed(SpringBrokers.beans(spring));
         SpringBrokers.beforeStart(spring, (built, name) -> {
             boolean ours =
@@ -106,6 +111,9 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
 
     @Override
     public synchronized Broker installPlugin(Broker next) {
+        if (isLeftToActiveMq()) {
+            return next;
+        }
         if (reloadConfiguration && follower == null) {
             throw new IllegalStateException("reloadConfiguration needs a broker that is built from an XML file and"
                     + " started afterwards. Set start=\"false\" on <broker>, or switch reloadConfiguration off.");
@@ -144,6 +152,11 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
         if (own != null) {
             own.close();
         }
+    }
+
+    private static boolean isLeftToActiveMq() {
+        Platform.missingLibrary().ifPresent(reason -> LeftToHost.report("ActiveMQ", reason));
+        return Platform.missingLibrary().isPresent();
     }
 
     private void requireNoReloader(String property) {

@@ -49,6 +49,8 @@ final class LaunchedBroker implements AutoCloseable {
     final int consolePort = Ports.free();
     final List<String> jvmOptions = new ArrayList<>();
     Identity identity;
+    /** Null for the one that its installation names. */
+    Path javaHome;
 
     private final String name;
     private final Installation installation;
@@ -122,7 +124,7 @@ final class LaunchedBroker implements AutoCloseable {
     void launch() throws Exception {
         String classPath = installation.classPath() + (stock ? "" : File.pathSeparator + Installation.storewatch());
         jvm = ChildJvm.of("org.apache.activemq.console.Main", "start")
-                .javaHome(installation.javaHome())
+                .javaHome(javaHome == null ? installation.javaHome() : javaHome)
                 .classPath(classPath)
                 .options(
                         "-Dactivemq.home=" + home,

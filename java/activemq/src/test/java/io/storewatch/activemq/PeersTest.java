@@ -176,7 +176,7 @@ class PeersTest {
             revoke(farKey);
             soon().until(() -> far.broker.getBroker().getClients().length == 0);
             site.edit(connector, "");
-            soon().until(site.broker.getNetworkConnectors()::isEmpty);
+            soon().until(() -> site.broker.getNetworkConnectors().isEmpty());
         }
     }
 

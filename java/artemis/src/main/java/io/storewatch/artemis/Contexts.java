@@ -5,7 +5,9 @@ import static io.storewatch.artemis.Log.LOG;
 import io.storewatch.Bundle;
 import io.storewatch.StorewatchException;
 import io.storewatch.artemis.HostAssumptions.Caller;
+import io.storewatch.internal.LeftToHost;
 import io.storewatch.internal.LogText;
+import io.storewatch.internal.Platform;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -26,6 +28,9 @@ final class Contexts {
             Function<Supplier<Bundle>, T> following,
             Callable<T> artemis)
             throws Exception {
+        if (areLeftToArtemis()) {
+            return artemis.call();
+        }
         Map<String, Object> parameters = given == null ? Map.of() : given;
         Settings settings = Settings.of(config, parameters, openSsl);
         Caller caller = HostAssumptions.caller();
@@ -54,6 +59,12 @@ final class Contexts {
         }
         warnOfRivals(parameters, openSsl ? Factories.openSsl() : Factories.jdk());
         return following.apply(followed.get());
+    }
+
+    /** Whether this system has no native library. The first call warns of that. */
+    static boolean areLeftToArtemis() {
+        Platform.missingLibrary().ifPresent(reason -> LeftToHost.report("Artemis", reason));
+        return Platform.missingLibrary().isPresent();
     }
 
     private static Optional<Supplier<Bundle>> follow(Settings settings, Endpoint user, Callable<?> artemis)

@@ -28,6 +28,9 @@ public final class StorewatchPlugin implements ActiveMQServerPlugin {
     /** Artemis calls this again at each restart in place. */
     @Override
     public synchronized void registered(ActiveMQServer server) {
+        if (Contexts.areLeftToArtemis()) {
+            return;
+        }
         servers.computeIfAbsent(server, unused -> new Lifecycle(server, created))
                 .start();
     }

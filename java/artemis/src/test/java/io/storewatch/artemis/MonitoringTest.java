@@ -33,7 +33,7 @@ class MonitoringTest {
             entry("Nodes in a handover", "%s == 0"),
             entry("Nodes with unadmitted peers", "%s == 0"),
             entry("First certificate to expire", "round(%s / 86400) == 90"),
-            entry("First authority to expire", "%s > 90 * 86400"),
+            entry("First authority to expire", "round(%s / 86400) == 90"),
             entry("Who trusts each authority", "%s == 1" + NAMED),
             entry("When each authority was last used", "%s < 600" + NAMED),
             entry("Connections by authority", "%s" + NAMED),

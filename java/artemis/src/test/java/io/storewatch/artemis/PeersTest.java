@@ -30,6 +30,7 @@ import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.api.core.client.ClientMessage;
 import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.apache.activemq.artemis.api.core.client.ClientSessionFactory;
+import org.apache.activemq.artemis.core.client.impl.ClientSessionFactoryInternal;
 import org.apache.activemq.artemis.api.core.client.ServerLocator;
 import org.apache.activemq.artemis.core.remoting.impl.netty.NettyAcceptor;
 import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
@@ -128,7 +129,7 @@ class PeersTest {
 
             revoke(bundle, SERVER);
             // An engine of the JDK is idle until the connector's next ping.
-            soon().until(connection::isClosed);
+            soon().until(() -> ((ClientSessionFactoryInternal) connection).numConnections() == 0);
         }
     }
 

@@ -17,6 +17,7 @@ public final class Main {
             case "rotations" -> Rotations.run(folder, authority);
             case "first" -> FirstRotation.run(folder, authority);
             case "serving" -> Serving.run(folder, authority);
+            case "agent" -> AgentHandshakes.run(folder);
             case "kafka" -> KafkaBroker.run(folder, authority);
             case "revocations" -> Revocations.run(folder, authority);
             default -> throw new IllegalArgumentException("there is no part called " + arguments[1]);

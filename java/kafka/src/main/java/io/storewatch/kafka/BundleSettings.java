@@ -7,6 +7,7 @@ import static org.apache.kafka.common.config.SslConfigs.SSL_SECURE_RANDOM_IMPLEM
 import static org.apache.kafka.common.config.SslConfigs.SSL_TRUSTMANAGER_ALGORITHM_CONFIG;
 
 import io.storewatch.Bundle;
+import io.storewatch.Generation;
 import io.storewatch.StoreKind;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -122,6 +123,11 @@ final class BundleSettings {
         } catch (GeneralSecurityException e) {
             throw new KafkaException(e);
         }
+    }
+
+    /** A context for a trial handshake. It resumes no session, records no peer, and knows of no revocation list. */
+    SSLContext trialContext(Generation generation) {
+        return newContext(generation.keyManagers(), trustManagers(generation.trustStore()));
     }
 
     /** Managers that trust these authorities, and know of no revocation list. */

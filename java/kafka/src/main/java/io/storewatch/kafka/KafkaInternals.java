@@ -144,10 +144,14 @@ final class KafkaInternals {
         return Optional.of(properties);
     }
 
+    static SslEngineFactory ownFactory() {
+        return new DefaultSslEngineFactory();
+    }
+
     /** Loads a store with Kafka's own factory, and throws what that throws. Empty if it has none under that name. */
     static Optional<KeyStore> loadWithKafka(Map<String, ?> settings, Function<SslEngineFactory, KeyStore> store) {
         try {
-            SslEngineFactory stock = new DefaultSslEngineFactory();
+            SslEngineFactory stock = ownFactory();
             stock.configure(new ConfigDef().withClientSslSupport().parse(settings));
             return Optional.ofNullable(store.apply(stock));
         } catch (LinkageError e) {

@@ -96,12 +96,8 @@ final class NodeProbe {
                 : Outcome.CONNECTED;
     }
 
-    /** A context of its own resumes no session. Its trust managers record no peer, and know of no revocation list. */
     private SSLEngine newEngine(Generation generation) {
-        BundleSettings settings = user.settings();
-        SSLEngine engine = settings.newContext(
-                        generation.keyManagers(), settings.trustManagers(generation.trustStore()))
-                .createSSLEngine(node.host(), node.port());
+        SSLEngine engine = user.settings().trialContext(generation).createSSLEngine(node.host(), node.port());
         user.engines().asClient(engine, node.endpointIdentification());
         boolean dialsBack = user.channel().isDialledByNodes();
         ProbeProtocol.offer(engine, dialsBack ? change.authoritiesOf(generation) : Set.of());

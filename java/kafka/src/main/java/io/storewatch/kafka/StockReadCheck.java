@@ -2,6 +2,7 @@ package io.storewatch.kafka;
 
 import io.storewatch.Bundle;
 import io.storewatch.Generation;
+import io.storewatch.Status;
 import io.storewatch.StoreKind;
 import io.storewatch.internal.SharedBundle;
 import java.io.IOException;
@@ -87,11 +88,13 @@ final class StockReadCheck {
             return Optional.of("Kafka's own factory fails on it (" + rootCause(e) + "). Before you take storewatch out,"
                     + " set the type PEM for a PEM file, and convert its key to PKCS#8.");
         }
-        KeyStore ours = bundle.current().trustStore();
-        if (keys || stock.isEmpty() || ours == null || stock.get().size() >= ours.size()) {
+        // During a handover or a hold, more is trusted than the file holds.
+        Status status = bundle.status();
+        int ours = status.onDisk().orElse(status.served()).authorities().size();
+        if (keys || stock.isEmpty() || stock.get().size() >= ours) {
             return Optional.empty();
         }
-        return Optional.of("Kafka's own factory finds " + stock.get().size() + " of its " + ours.size()
+        return Optional.of("Kafka's own factory finds " + stock.get().size() + " of its " + ours
                 + " certificates. Before you take storewatch out, import them with keytool, or give them as PEM with"
                 + " its line ends.");
     }
