@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The JDK's own key store, which also remembers whether its content came from a named file. It never changes by itself. */
-final class ObservedStore extends KeyStoreSpi {
+class ObservedStore extends KeyStoreSpi {
     /** A {@link KeyStore} does not give away its implementation, so that is asked for under this alias. */
     private static final String SELF = "\0storewatch";
 
@@ -45,7 +45,7 @@ final class ObservedStore extends KeyStoreSpi {
 
     /** Returns null if the store has nothing of a named file. */
     static Origin originOf(KeyStore store) {
-        if (store == null || !store.getProvider().getName().equals(Agent.PROVIDER)) {
+        if (store == null || !store.getProvider().getName().startsWith(Agent.PROVIDER)) {
             return null;
         }
         Date answer;

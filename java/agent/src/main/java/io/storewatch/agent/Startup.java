@@ -15,7 +15,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Starts the agent, before the program's {@code main}. The provider is added last, so a failure leaves no trace. */
+/** Starts the agent, before the program's {@code main}. The providers are added last, so a failure leaves no trace. */
 public final class Startup {
     private static NamedFiles files;
 
@@ -58,6 +58,7 @@ public final class Startup {
         NamedFiles named = new NamedFiles(new Bundles(options, duplicates), timer, options.patience);
         beans.awaitServer(timer);
         Security.insertProviderAt(new AgentProvider(named, beans, duplicates), position);
+        Security.addProvider(new ProbeProvider(named));
         return named;
     }
 

@@ -43,11 +43,14 @@ final class ThisJvm {
     static <T> T withoutTheAgent(Callable<T> step) throws Exception {
         Provider agent = Security.getProvider("Storewatch");
         int position = List.of(Security.getProviders()).indexOf(agent) + 1;
+        Provider probe = Security.getProvider("StorewatchProbe");
         Security.removeProvider(agent.getName());
+        Security.removeProvider(probe.getName());
         try {
             return step.call();
         } finally {
             Security.insertProviderAt(agent, position);
+            Security.addProvider(probe);
         }
     }
 }
