@@ -1,9 +1,11 @@
 package io.storewatch;
 
+import io.storewatch.internal.HostConnection;
 import io.storewatch.internal.Tracker;
 import java.io.Closeable;
 import java.net.Socket;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -15,6 +17,7 @@ import javax.net.ssl.SSLSocket;
 final class BundleTracker implements Tracker {
     final Connections connections;
     private final PolledEngines polled;
+    private volatile Function<SSLEngine, HostConnection> finder = engine -> HostConnection.UNKNOWN;
 
     BundleTracker(Housekeeper housekeeper, boolean disconnects) {
         this.connections = new Connections(housekeeper, disconnects);
@@ -56,6 +59,11 @@ final class BundleTracker implements Tracker {
         return opened;
     }
 
+    @Override
+    public void findConnectionsWith(Function<SSLEngine, HostConnection> finder) {
+        this.finder = finder;
+    }
+
     /** Tracks what one context makes. */
     private final class Tracking implements DelegatingContext.Hooks {
         private final BooleanSupplier hasExpiredPeer = connections.expiry.watch();
@@ -68,10 +76,10 @@ final class BundleTracker implements Tracker {
         @Override
         public SSLEngine engine(SSLEngine engine) {
             if (ending == Ending.ANY_HOST && (!connections.disconnects || PolledEngines.mustStayUnwrapped(engine))) {
-                polled.add(engine);
+                polled.add(engine, finder.apply(engine));
                 return engine;
             }
-            return new TrackedEngine(engine, connections, ending != Ending.CLOSED);
+            return new TrackedEngine(engine, connections, ending != Ending.CLOSED, finder);
         }
 
         @Override

@@ -179,7 +179,8 @@ final class Connections {
         if (member.closingMayBlock()) {
             housekeeper.runAside(member::close);
         } else {
-            member.close();
+            // One that fails must not keep the others open.
+            Housekeeper.runLogged(member::close);
         }
     }
 }

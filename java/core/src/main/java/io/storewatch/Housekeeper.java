@@ -54,7 +54,7 @@ final class Housekeeper {
         closers.shutdown();
     }
 
-    private static void runLogged(Runnable task) {
+    static void runLogged(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException | Error e) {

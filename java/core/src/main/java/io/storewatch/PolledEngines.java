@@ -1,5 +1,6 @@
 package io.storewatch;
 
+import io.storewatch.internal.HostConnection;
 import java.lang.ref.WeakReference;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,8 +14,6 @@ import javax.net.ssl.SSLSession;
 final class PolledEngines {
     private static final long POLL_EVERY_MS = 100;
     private static final long USUAL_HANDSHAKE_NANOS = TimeUnit.SECONDS.toNanos(2);
-    private static final Connection.Kind<SSLEngine> KIND = new Connection.Kind<>(
-            engine -> engine.isOutboundDone() || engine.isInboundDone(), PolledEngines::close, true);
 
     private final Connections connections;
     private final Housekeeper housekeeper;
@@ -38,8 +37,9 @@ final class PolledEngines {
                                 .anyMatch(name -> name.endsWith(".jetty.util.ssl.SslContextFactory")));
     }
 
-    void add(SSLEngine engine) {
-        pending.add(new Pending(engine));
+    /** The host's connection must not refer to the engine. */
+    void add(SSLEngine engine, HostConnection host) {
+        pending.add(new Pending(engine, host));
         planPoll();
     }
 
@@ -51,7 +51,7 @@ final class PolledEngines {
             if (engine == null) {
                 pending.remove(waiting);
             } else if (!waiting.isInCallback() && knowsItsPeer(waiting, engine) && pending.remove(waiting)) {
-                established(engine);
+                established(engine, waiting.host);
             }
         }
     }
@@ -84,9 +84,11 @@ final class PolledEngines {
         return session != null && !"SSL_NULL_WITH_NULL_NULL".equals(session.getCipherSuite());
     }
 
-    private void established(SSLEngine engine) {
+    private void established(SSLEngine engine, HostConnection host) {
+        Connection.Kind<SSLEngine> kind = new Connection.Kind<>(
+                own -> own.isOutboundDone() || own.isInboundDone() || host.isClosed(), PolledEngines::close, true);
         try {
-            new Connection<>(connections, engine, KIND).established(engine.getSession());
+            new Connection<>(connections, engine, kind).established(engine.getSession());
         } catch (SSLException refusal) {
             Log.LOG.debug("A connection is refused after its handshake.", refusal);
             housekeeper.runAside(() -> close(engine));
@@ -119,6 +121,7 @@ final class PolledEngines {
 
     private static final class Pending {
         final WeakReference<SSLEngine> engine;
+        final HostConnection host;
         final long since = System.nanoTime();
         /** Otherwise a short connection could be collected before it is seen. */
         @SuppressWarnings({"UnusedVariable", "FieldCanBeLocal"})
@@ -127,7 +130,8 @@ final class PolledEngines {
         /** The thread of the callback that made it, until that has returned. */
         volatile Thread callback = Upcalls.isInsideHandler() ? Thread.currentThread() : null;
 
-        Pending(SSLEngine engine) {
+        Pending(SSLEngine engine, HostConnection host) {
+            this.host = host;
             this.engine = new WeakReference<>(engine);
             this.untilFirstPoll = engine;
         }

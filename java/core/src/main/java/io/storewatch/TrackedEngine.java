@@ -1,8 +1,10 @@
 package io.storewatch;
 
+import io.storewatch.internal.HostConnection;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
@@ -12,13 +14,14 @@ import javax.net.ssl.SSLSession;
 
 /** An engine that reports its handshakes and its end, and that another thread can cut off without waiting. */
 final class TrackedEngine extends SSLEngine {
-    private static final Connection.Kind<TrackedEngine> KIND = new Connection.Kind<>(
-            engine -> false, engine -> engine.endReason = "its peer is no longer admitted", false);
+    private static final Connection.Kind<TrackedEngine> KIND =
+            new Connection.Kind<>(TrackedEngine::isDroppedByHost, TrackedEngine::cutOff, false);
     private static final SSLEngineResult CLOSED =
             new SSLEngineResult(SSLEngineResult.Status.CLOSED, HandshakeStatus.NOT_HANDSHAKING, 0, 0);
 
     private final SSLEngine engine;
     private final boolean endsByException;
+    private final HostConnection host;
     private final Connection<TrackedEngine> connection;
     /** While this is set, application data needs no attention. */
     private volatile boolean isRecorded;
@@ -27,9 +30,14 @@ final class TrackedEngine extends SSLEngine {
     private volatile String endReason;
     private volatile BiFunction<SSLEngine, List<String>, String> selector;
 
-    TrackedEngine(SSLEngine engine, Connections connections, boolean endsByException) {
+    TrackedEngine(
+            SSLEngine engine,
+            Connections connections,
+            boolean endsByException,
+            Function<SSLEngine, HostConnection> finder) {
         this.engine = engine;
         this.endsByException = endsByException;
+        this.host = finder.apply(this);
         this.connection = new Connection<>(connections, this, KIND);
     }
 
@@ -103,6 +111,20 @@ final class TrackedEngine extends SSLEngine {
         if (endsByException) {
             throw new SSLException("storewatch has cut off the connection: " + endReason);
         }
+    }
+
+    private void cutOff() {
+        endReason = "its peer is no longer admitted";
+        host.close();
+    }
+
+    /** If the host is wrong about that, the next data records the connection again. */
+    private boolean isDroppedByHost() {
+        boolean isDropped = host.isClosed();
+        if (isDropped) {
+            release();
+        }
+        return isDropped;
     }
 
     private void release() {

@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLEngine;
 import org.apache.activemq.broker.BrokerPlugin;
 import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.Locker;
@@ -114,6 +115,17 @@ final class ActiveMqInternals {
     /** Whether a connector's URI, or any inside it, is of a transport that takes its keys from an {@code sslContext}. */
     static boolean usesTls(Object uri) {
         return TLS_SCHEME.matcher(String.valueOf(uri)).find();
+    }
+
+    static boolean isCalledByNioTransport() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.limit(20)
+                        .anyMatch(frame -> frame.getClassName().startsWith("org.apache.activemq.transport.nio.")));
+    }
+
+    /** Returns what its connection gives as its remote address. An NIO transport names the engine's peer by that. */
+    static String remoteAddressOf(SSLEngine engine) {
+        return "tcp://" + engine.getPeerHost() + ":" + engine.getPeerPort();
     }
 
     /** Whether a connector's option {@code wireFormat} may have this value. */

@@ -280,18 +280,8 @@ public final class ReloadingSslContext extends SpringSslContext
         }
     }
 
-    /** A context that no connector uses, such as the console's, goes by the name of its bean. */
     private void reportConnectors(Bundle bundle) {
-        TlsConnectors own = new TlsConnectors(brokers, this::equals);
-        own.roles().forEach(bundle::plays);
-        bundle.notes().setListeners(own.names().isEmpty() && beanName != null ? List.of(beanName) : own.names());
-        List<String> others = new TlsConnectors(brokers, context -> !tracksPeers(context)).names();
-        bundle.notes()
-                .setPeersNotTracked(
-                        others.isEmpty()
-                                ? null
-                                : "storewatch does not follow the sslContext of " + String.join(" or ", others)
-                                        + ". Give every TLS connector a ReloadingSslContext.");
+        TlsConnectors.report(bundle, brokers, this::equals, ReloadingSslContext::tracksPeers, beanName);
     }
 
     private static boolean tracksPeers(SslContext context) {

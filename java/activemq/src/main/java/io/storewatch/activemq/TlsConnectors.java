@@ -2,7 +2,9 @@ package io.storewatch.activemq;
 
 import static io.storewatch.activemq.ActiveMqInternals.usesTls;
 
+import io.storewatch.Bundle;
 import io.storewatch.Usage;
+import io.storewatch.internal.Tracker;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,7 +26,7 @@ final class TlsConnectors {
     private final List<String> networks = new ArrayList<>();
 
     /** The test is given null for a connector that has no {@code sslContext}, and so uses the JVM's default. */
-    TlsConnectors(Collection<BrokerService> brokers, Predicate<SslContext> context) {
+    private TlsConnectors(Collection<BrokerService> brokers, Predicate<SslContext> context) {
         for (BrokerService broker : brokers) {
             broker.getTransportConnectors().stream()
                     .filter(connector -> usesTls(connector.getUri()) && context.test(broker.getSslContext()))
@@ -37,12 +39,35 @@ final class TlsConnectors {
         }
     }
 
+    /**
+     * Tells a context's bundle of the connectors that use it, and of those whose peers nobody sees. A context that no
+     * connector uses, such as the console's, goes by the name of its bean.
+     */
+    static void report(
+            Bundle bundle,
+            Collection<BrokerService> brokers,
+            Predicate<SslContext> isOwn,
+            Predicate<SslContext> isTracked,
+            String beanName) {
+        TlsConnectors own = new TlsConnectors(brokers, isOwn);
+        own.roles().forEach(bundle::plays);
+        bundle.notes().setListeners(own.names().isEmpty() && beanName != null ? List.of(beanName) : own.names());
+        List<String> others = new TlsConnectors(brokers, isTracked.negate()).names();
+        bundle.notes()
+                .setPeersNotTracked(
+                        others.isEmpty()
+                                ? null
+                                : "storewatch does not follow the sslContext of " + String.join(" or ", others)
+                                        + ". Give every TLS connector a ReloadingSslContext.");
+        Tracker.of(bundle.current()).findConnectionsWith(new NioConnections(brokers));
+    }
+
     /** Such as {@code transport:openwire} and {@code network:west}. */
-    List<String> names() {
+    private List<String> names() {
         return Stream.concat(transports.stream(), networks.stream()).collect(Collectors.toList());
     }
 
-    Set<Usage> roles() {
+    private Set<Usage> roles() {
         Set<Usage> roles = EnumSet.noneOf(Usage.class);
         if (!transports.isEmpty()) {
             roles.add(Usage.SERVER);

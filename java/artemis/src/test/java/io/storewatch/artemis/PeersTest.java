@@ -30,8 +30,8 @@ import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.api.core.client.ClientMessage;
 import org.apache.activemq.artemis.api.core.client.ClientSession;
 import org.apache.activemq.artemis.api.core.client.ClientSessionFactory;
-import org.apache.activemq.artemis.core.client.impl.ClientSessionFactoryInternal;
 import org.apache.activemq.artemis.api.core.client.ServerLocator;
+import org.apache.activemq.artemis.core.client.impl.ClientSessionFactoryInternal;
 import org.apache.activemq.artemis.core.remoting.impl.netty.NettyAcceptor;
 import org.apache.activemq.artemis.core.server.embedded.EmbeddedActiveMQ;
 import org.junit.jupiter.api.AfterAll;
@@ -128,7 +128,6 @@ class PeersTest {
             soon().until(() -> open(bundle, SERVER) == 1);
 
             revoke(bundle, SERVER);
-            // An engine of the JDK is idle until the connector's next ping.
             soon().until(() -> ((ClientSessionFactoryInternal) connection).numConnections() == 0);
         }
     }

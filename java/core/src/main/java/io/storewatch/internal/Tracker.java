@@ -3,6 +3,7 @@ package io.storewatch.internal;
 import io.storewatch.Generation;
 import io.storewatch.Usage;
 import java.io.Closeable;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -52,6 +53,9 @@ public interface Tracker {
      * @throws SSLException if the connection must be closed before it passes any data
      */
     Closeable open(SSLSession session, Usage plays, Runnable cutOff) throws SSLException;
+
+    /** Has the host say, on the thread that asks for each engine from now on, which connection that is for. */
+    void findConnectionsWith(Function<SSLEngine, HostConnection> finder);
 
     /** How an engine tells its host that it has been cut off. */
     enum Ending {

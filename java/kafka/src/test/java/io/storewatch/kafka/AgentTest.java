@@ -6,14 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.storewatch.fixtures.AgentJar;
 import io.storewatch.fixtures.AgentStores;
+import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.ChildJvm;
 import io.storewatch.fixtures.HttpsProvider;
+import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Ports;
+import io.storewatch.fixtures.Unchecked;
 import io.storewatch.fixtures.kafka.Broker;
 import io.storewatch.fixtures.kafka.Distribution;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.Signature;
+import java.security.interfaces.RSAPublicKey;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.HashMap;
@@ -32,6 +38,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 class AgentTest {
     private static final String PLAIN = "PLAINTEXT";
 
+    private final Identity signer =
+            Authority.create("provider").leaf().keyAlgorithm("RSA").issue();
+
     @TempDir
     Path folder;
 
@@ -39,8 +48,8 @@ class AgentTest {
     @MethodSource(ChildJvm.OLD_AND_NEW_JAVA)
     void oauthsClientsAndConnectsListenerFollow(Path java) throws Exception {
         AgentStores stores = new AgentStores(folder.resolve("broker"));
-        try (HttpsProvider tokens = new HttpsProvider(stores.peer(), AgentTest::token);
-                HttpsProvider keys = new HttpsProvider(stores.peer(), () -> "{\"keys\":[]}");
+        try (HttpsProvider tokens = new HttpsProvider(stores.peer(), () -> Unchecked.get(this::token));
+                HttpsProvider keys = new HttpsProvider(stores.peer(), this::keySet);
                 Broker broker = new Broker(1)
                         .javaHome(java)
                         .jvmOption(AgentJar.option(stores.keyStore, stores.trustStore))
@@ -127,15 +136,28 @@ class AgentTest {
                 PASSWORD);
     }
 
-    /** It expires so soon that the broker keeps asking. A client checks no signature. */
-    private static String token() {
+    private String keySet() {
+        RSAPublicKey key = (RSAPublicKey) signer.certificate().getPublicKey();
+        return "{\"keys\":[{\"kty\":\"RSA\",\"kid\":\"1\",\"n\":\"%s\",\"e\":\"%s\"}]}"
+                .formatted(
+                        base64(key.getModulus().toByteArray()),
+                        base64(key.getPublicExponent().toByteArray()));
+    }
+
+    /** It expires so soon that the broker keeps asking. */
+    private String token() throws GeneralSecurityException {
         long now = Instant.now().getEpochSecond();
-        String token = Stream.of(
-                        "{\"alg\":\"RS256\"}",
-                        "{\"sub\":\"broker\",\"iat\":%d,\"exp\":%d}".formatted(now, now + 3),
-                        "-")
-                .map(part -> Base64.getUrlEncoder().withoutPadding().encodeToString(part.getBytes(UTF_8)))
-                .collect(Collectors.joining("."));
-        return "{\"access_token\":\"" + token + "\"}";
+        String claims = "{\"sub\":\"broker\",\"aud\":\"kafka\",\"iss\":\"provider\",\"iat\":%d,\"exp\":%d}"
+                .formatted(now, now + 3);
+        String signed =
+                base64("{\"alg\":\"RS256\",\"kid\":\"1\"}".getBytes(UTF_8)) + "." + base64(claims.getBytes(UTF_8));
+        Signature signature = Signature.getInstance("SHA256withRSA");
+        signature.initSign(signer.key());
+        signature.update(signed.getBytes(UTF_8));
+        return "{\"access_token\":\"" + signed + "." + base64(signature.sign()) + "\"}";
+    }
+
+    private static String base64(byte[] bytes) {
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
     }
 }
