@@ -283,3 +283,18 @@ tests:
             exp_annotations:
               summary: The nodes of native trust different authorities on server
               description: The status command shows which node lacks which. Mend that before you replace a key store.
+
+  - name: a watch whose metrics file has gone stale
+    interval: 1m
+    input_series:
+      - series: 'storewatch_watch_timestamp_seconds{instance="a"}'
+        values: '0+60x5 300+0x10'
+    alert_rule_test:
+      - {eval_time: 9m, alertname: WatchNotRunning}
+      - eval_time: 11m
+        alertname: WatchNotRunning
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations:
+              summary: storewatch watch on a has stopped writing its metrics
+              description: Start it again. Until then no renewal reaches its server.

@@ -137,6 +137,15 @@ groups:
           summary: '{{ $labels.instance }} would not notice a change to a store of {{ $labels.bundle }}'
           description: NotFollowedReason and the log say why. Until that is mended, restart after each renewal.
 
+      # The metrics file of `storewatch watch` outlives it, and would stay green.
+      - alert: WatchNotRunning
+        expr: time() - storewatch_watch_timestamp_seconds > 300
+        labels:
+          severity: critical
+        annotations:
+          summary: 'storewatch watch on {{ $labels.instance }} has stopped writing its metrics'
+          description: Start it again. Until then no renewal reaches its server.
+
       - alert: WatchedFileOutOfSync
         expr: storewatch_file_in_sync == 0
         for: 10m

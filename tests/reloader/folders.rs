@@ -12,7 +12,7 @@ use storewatch::{Bundle, Error, ErrorCode, Level, Reloader, Store};
 use crate::support::files::{chmod, relink, replace};
 use crate::support::pki::{Authority, PASSWORD, trusts_exactly};
 use crate::support::process::{Resources, alone, become_unprivileged};
-use crate::support::stage::{Stage, await_served, codes};
+use crate::support::stage::{Stage, codes};
 use crate::support::{IS_PORTABLE, eventually};
 
 /// Follows the folder `trust`, which holds the stage's authority.

@@ -99,6 +99,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- On Java 25 the launcher loads its encrypt command's classes at once. -->
+    <dependency>
+      <groupId>org.jasypt</groupId>
+      <artifactId>jasypt</artifactId>
+      <version>1.9.3</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -47,6 +47,7 @@ final class LaunchedBroker implements AutoCloseable {
     final int sslPort = Ports.free();
     final int plainPort = Ports.free();
     final int consolePort = Ports.free();
+    final int jmxPort = Ports.free();
     final List<String> jvmOptions = new ArrayList<>();
     Identity identity;
     /** Null for the one that its installation names. */
@@ -55,7 +56,6 @@ final class LaunchedBroker implements AutoCloseable {
     private final String name;
     private final Installation installation;
     private final boolean stock;
-    private final int jmxPort = Ports.free();
     private ChildJvm jvm;
 
     /** A stock broker has the same files without storewatch's beans, and polls its XML. */

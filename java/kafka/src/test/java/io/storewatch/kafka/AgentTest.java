@@ -55,6 +55,8 @@ class AgentTest {
                         .jvmOption(AgentJar.option(stores.keyStore, stores.trustStore))
                         .jvmOption(
                                 "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + tokens.url() + "," + keys.url())
+                        // Only then does a broker renew its token.
+                        .set("sasl.mechanism.inter.broker.protocol", "OAUTHBEARER")
                         .listener(Broker.CONTROLLER, PLAIN, Map.of())
                         .listener(Broker.INTERNAL, PLAIN, Map.of())
                         .listener("OAUTH", "SASL_SSL", oauth(stores, tokens, keys))
