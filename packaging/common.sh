@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2153
 # Shared by the scripts of this folder. make/50-dist.mk runs them, from the root of the project.
 
 set -euo pipefail

@@ -308,16 +308,18 @@ void a_handover_shows_in_the_status() {
     install_certificate("trust", authority(nullptr, "Old"));
     const auto reloader = manual_reloader();
     INVALID(thrown_by([&] { reloader.bundle("a").handover(-1s); }).code());
-    const auto bundle =
-        reloader.bundle("a").trust_store(Store::at("trust")).handover(2h).register_();
+    const auto bundle = reloader.bundle("a")
+                            .trust_store(Store::at("trust"))
+                            .handover(std::chrono::hours(2))
+                            .register_();
     CHECK(!bundle.status().handover && !bundle.status().on_disk);
 
     install_certificate("trust", authority(nullptr, "New"));
     CHECK(!bundle.reload().at(0).error);
     const Status status = bundle.status();
     CHECK(status.handover.value().next_step == HandoverStep::remove_authority);
-    CHECK(std::chrono::round<std::chrono::hours>(status.handover->due -
-                                                 std::chrono::system_clock::now()) == 2h);
+    CHECK(std::chrono::round<std::chrono::hours>(
+              status.handover->due - std::chrono::system_clock::now()) == std::chrono::hours(2));
     CHECK(status.served.authorities.size() == 2 && status.served.leaves.empty());
     CHECK(status.on_disk.value().authorities.at(0).subject == "CN=New");
 }

@@ -2,6 +2,7 @@ package io.storewatch;
 
 import io.storewatch.internal.HostConnection;
 import java.lang.ref.WeakReference;
+import java.util.Iterator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -45,12 +46,14 @@ final class PolledEngines {
 
     /** When it returns, each handshake that had finished is recorded, also if another thread found it. */
     synchronized void poll() {
-        for (Pending waiting : pending) {
+        for (Iterator<Pending> all = pending.iterator(); all.hasNext(); ) {
+            Pending waiting = all.next();
             SSLEngine engine = waiting.engine.get();
             waiting.untilFirstPoll = null;
             if (engine == null) {
-                pending.remove(waiting);
-            } else if (!waiting.isInCallback() && knowsItsPeer(waiting, engine) && pending.remove(waiting)) {
+                all.remove();
+            } else if (!waiting.isInCallback() && knowsItsPeer(waiting, engine)) {
+                all.remove();
                 established(engine, waiting.host);
             }
         }
@@ -58,11 +61,12 @@ final class PolledEngines {
 
     /** Drops the engines that the callback on this thread has both made and used. */
     void forgetSelfChecks() {
-        for (Pending waiting : pending) {
+        for (Iterator<Pending> all = pending.iterator(); all.hasNext(); ) {
+            Pending waiting = all.next();
             if (Thread.currentThread().equals(waiting.callback)) {
                 SSLEngine engine = waiting.engine.get();
                 if (engine != null && hasShakenHands(engine)) {
-                    pending.remove(waiting);
+                    all.remove();
                 }
                 waiting.callback = null;
             }

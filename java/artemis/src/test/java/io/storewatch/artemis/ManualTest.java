@@ -39,6 +39,7 @@ class ManualTest {
                 .with("/mnt/shared", root)
                 .with("0.0.0.0:61617", "127.0.0.1:" + port)
                 .with("a:9999,b:9999", "127.0.0.1:" + jmxPort)
+                .with("a.example.com", "127.0.0.1")
                 .with("9999", jmxPort);
     }
 
@@ -51,17 +52,21 @@ class ManualTest {
         try (Instance broker = new Instance(root.resolve("east"), Release.OLDEST)) {
             broker.addJar(page.variable("last.good.dir", "JAVA_ARGS", root));
             broker.addJar(page.variable("handover.ms", "JAVA_ARGS", root));
-            broker.addJar("-Djava.rmi.server.hostname=127.0.0.1", "-Dcom.sun.management.jmxremote.host=127.0.0.1");
-            // As `artemis create` writes it, with the entry of the page.
-            broker.etc.write(
-                    "management.xml", """
+            broker.addJar("-Djava.rmi.server.hostname=127.0.0.1");
+            Files.writeString(root.resolve("jmx.properties"), "username=app\npassword=app-secret\n");
+            // As `artemis create` writes it, with the two lines of the page.
+            broker.etc.write("management.xml", """
                     <management-context xmlns="http://activemq.apache.org/schema">
+                      %s
                       <authorisation>
                         <allowlist><entry domain="hawtio"/>%s</allowlist>
-                        <default-access/>
-                        <role-access/>
+                        <default-access><access method="get*" roles="amq"/></default-access>
+                        <role-access>
+                          <match domain="org.apache.activemq.artemis"><access method="*" roles="amq"/></match>
+                        </role-access>
                       </authorisation>
-                    </management-context>""".formatted(page.block("<entry ")).getBytes(UTF_8));
+                    </management-context>""".formatted(page.block("connector-port"), page.block("<entry "))
+                    .getBytes(UTF_8));
             broker.writeXml(page.block("<configuration "));
             broker.start();
             broker.awaitLine(Site.ACCEPTOR_STARTED);

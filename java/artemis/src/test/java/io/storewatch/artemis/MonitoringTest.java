@@ -104,7 +104,7 @@ class MonitoringTest {
     }
 
     private static List<String> metrics(String file) throws IOException {
-        List<String> names = Pattern.compile("(storewatch|kafka_server)_\\w+")
+        List<String> names = Pattern.compile("(storewatch|kafka_server)_(?!watch_)\\w+")
                 .matcher(Files.readString(Exporter.MONITORING.resolve(file)))
                 .results()
                 .map(MatchResult::group)

@@ -55,8 +55,6 @@ class AgentTest {
                         .jvmOption(AgentJar.option(stores.keyStore, stores.trustStore))
                         .jvmOption(
                                 "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=" + tokens.url() + "," + keys.url())
-                        // Only then does a broker renew its token.
-                        .set("sasl.mechanism.inter.broker.protocol", "OAUTHBEARER")
                         .listener(Broker.CONTROLLER, PLAIN, Map.of())
                         .listener(Broker.INTERNAL, PLAIN, Map.of())
                         .listener("OAUTH", "SASL_SSL", oauth(stores, tokens, keys))
@@ -121,6 +119,10 @@ class AgentTest {
         settings.put("sasl.oauthbearer.jwks.endpoint.refresh.ms", "500");
         settings.put("sasl.oauthbearer.expected.audience", "kafka");
         settings.put("sasl.oauthbearer.expected.issuer", "provider");
+        // It renews the token, as every client does. A listener has it by default only if brokers dial it.
+        settings.put(
+                "oauthbearer.sasl.login.class",
+                classes.replace(".OAuthBearer", ".internals.OAuthBearer") + "RefreshingLogin");
         settings.put("sasl.login.refresh.min.period.seconds", "0");
         settings.put("sasl.login.refresh.buffer.seconds", "0");
         return settings;

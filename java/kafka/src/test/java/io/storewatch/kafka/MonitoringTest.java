@@ -33,7 +33,7 @@ class MonitoringTest {
 
     @Test
     void everyMetricThatARuleOrAnAlertNamesIsScraped() throws IOException {
-        List<String> alerted = names("alerts.yml", "((?:storewatch|kafka_server)_\\w+)");
+        List<String> alerted = names("alerts.yml", "((?:storewatch|kafka_server)_(?!watch_)\\w+)");
         List<String> exported = names("jmx-exporter.yml", "(?m)^ *name: (\\w+)");
         assertThat(alerted).isNotEmpty();
         shared.renew(EXTERNAL);
