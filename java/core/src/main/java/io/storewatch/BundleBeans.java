@@ -32,6 +32,7 @@ final class BundleBeans {
             Supplier<Status> full,
             Supplier<List<ReloadResult>> reload,
             Supplier<List<ReloadResult>> forceReload) {
+        @SuppressWarnings("ThreadLocalUsage") // It is set only for the length of one call.
         ThreadLocal<Status> scraped = new ThreadLocal<>();
         BundleBean bean =
                 new BundleBean(() -> scraped.get() == null ? brief.get() : scraped.get(), full, reload, forceReload);

@@ -47,6 +47,8 @@ public final class AgentProvider extends Provider {
 
     /** Stands back where another provider than the JDK's would have been chosen, whenever that was added. */
     @Override
+    @SuppressWarnings(
+            "UnsynchronizedOverridesSynchronized") // It asks other providers, which must not happen under a lock.
     public Service getService(String type, String algorithm) {
         Service service = TYPES.contains(type) ? super.getService(type, algorithm) : null;
         boolean applies =

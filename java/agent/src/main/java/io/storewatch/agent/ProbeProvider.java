@@ -28,6 +28,7 @@ final class ProbeProvider extends Provider {
 
     /** It is never chosen by an algorithm's name. */
     @Override
+    @SuppressWarnings("UnsynchronizedOverridesSynchronized") // It has nothing to guard.
     public Service getService(String type, String algorithm) {
         return null;
     }

@@ -36,7 +36,10 @@ public final class StandardError {
             write(method.getName(), MessageFormatter.arrayFormat((String) arguments[0], values));
             return null;
         }
-        return ENABLED.contains(method.getName()) ? Boolean.TRUE : method.invoke(NOPLogger.NOP_LOGGER, arguments);
+        if (ENABLED.contains(method.getName())) {
+            return true;
+        }
+        return method.invoke(NOPLogger.NOP_LOGGER, arguments);
     }
 
     private static void write(String level, FormattingTuple line) {
