@@ -18,12 +18,17 @@ include $(sort $(wildcard make/*.mk))
 
 build: require-rust+java native $(BUILDS) ## The library in target/release and the jars in java/*/target
 
-test: require-rust+java+lint+test+nginx lint $(TESTS) ## Every linter and test
+# Most tests wait more than they compute, so Java's, which take longest, run beside the others.
+test: require-rust+java+lint+test+nginx lint native ## Every linter and test
+	$(MAKE) --jobs=2 --output-sync test-java $(filter-out test-java,$(TESTS))
 
 lint: require-rust+lint $(LINTS) ## The linters alone, but for Java's: `make lint-java`
 
+# The tests' own crates switch on more features, so a build without them would compile much a second time.
+test test-deployments: export NATIVE_TARGETS := --lib --bins --tests --examples
+
 native: require-rust
-	$(CARGO) build --release --locked
+	$(CARGO) build --release --locked $(NATIVE_TARGETS)
 
 help: ## This list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 12

@@ -9,10 +9,10 @@ build-java: native
 	$(MVN) --quiet package -Dmaven.test.skip
 
 test-java: require-rust+java+test native
-	$(MVN) -Plint verify
+	$(MVN) --threads 2 -Plint verify
 
 test-deployments: require-rust+java+test+deployments native ## The tests on several broker processes, and the comparisons with each host
-	$(MVN) -Pdeployments verify --projects kafka,activemq,artemis,recipes --also-make
+	$(MVN) --threads 2 -Pdeployments verify --projects kafka,activemq,artemis,recipes --also-make
 
 lint-java:
 	$(MVN) -Plint package -DskipTests

@@ -22,7 +22,11 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
     let object = handles::get(handle);
     match (object.as_deref(), operation) {
         (_, "free") => handles::free(handle),
-        (None, "close" | "request_reload" | "plays" | "record_peer" | "release_connection") => {}
+        (
+            None,
+            "close" | "request_reload" | "plays" | "record_peer" | "release_connection"
+            | "report_cut_off",
+        ) => {}
         (None, _) => {
             let message = "it is closed. Build a new reloader, or register the bundle again.";
             return Err(Error::new(ErrorCode::Closed, message));
@@ -33,7 +37,7 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
         }
         (
             Some(Object::Bundle(bundle, connections)),
-            "record_peer" | "open_connection" | "release_connection" | "cut_off",
+            "record_peer" | "open_connection" | "release_connection" | "report_cut_off" | "cut_off",
         ) => connections.answer(bundle, operation, request, reply)?,
         (Some(Object::Bundle(bundle, _)), _) => on_bundle(bundle, operation, request, reply)?,
         (Some(Object::File(file)), _) => on_file(file, operation, reply)?,

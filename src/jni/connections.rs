@@ -26,7 +26,7 @@ impl Connections {
             chain.map(|chain| bundle.activity().record_peer(&chain, Stack::Jvm))
         };
         match operation {
-            "record_peer" => drop(record(request)?),
+            "record_peer" => record(request)?.note_admission(),
             "open_connection" => {
                 let (id, disconnects) = (request.number()?, request.flag()?);
                 reply.optional(self.open(id, record(request)?, disconnects));
@@ -34,6 +34,10 @@ impl Connections {
             "release_connection" => {
                 let id = request.number()?;
                 self.0.lock().remove(&id);
+            }
+            "report_cut_off" => {
+                let peer = self.0.lock().remove(&request.number()?);
+                peer.inspect(|it| it.report_cut_off());
             }
             "cut_off" => self.cut_off(reply),
             _ => return Err(garbled()),
@@ -51,7 +55,7 @@ impl Connections {
         None
     }
 
-    /// Answers with those to close now, and with the time of the next.
+    /// Answers with those to close now, and with the time of the next. Each counts once it is closed.
     fn cut_off(&self, reply: &mut Writer) {
         // A copy, since judging verifies signatures and no handshake must wait for that.
         let open = self.0.lock().clone();
@@ -62,13 +66,7 @@ impl Connections {
                 Some(time) if time > SystemTime::now() => {
                     next = Some(next.map_or(time, |next| next.min(time)));
                 }
-                Some(_) => {
-                    let is_still_open = self.0.lock().remove(&id).is_some();
-                    if is_still_open {
-                        peer.report_cut_off();
-                        due.push(id);
-                    }
-                }
+                Some(_) => due.push(id),
             }
         }
         reply.list(&due, |out, &id| out.number(id));

@@ -135,6 +135,8 @@ impl Handshake {
         flush(&mut tls, &mut socket);
         let is_judged_later = tls.protocol_version() == Some(ProtocolVersion::TLSv1_3);
         if is_judged_later && self.seen.lock().asked_for_certificate {
+            // The command's own timeout may come first.
+            self.seen.lock().end = Some(End::Completed);
             let _ = socket.set_read_timeout(Some(VERDICT_PATIENCE));
             while exchange(&mut tls, &mut socket)? {}
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::material::admission::{Stack, Trust, Verdict};
+use crate::material::admission::{PeerRefusal, RefusalReason, Stack, Trust, Verdict};
 use crate::material::digest::Digest;
 use crate::material::formats::Certificate;
 
@@ -35,6 +35,23 @@ pub(crate) struct Judged {
     /// When it ceased to be admitted, if it has.
     pub refused_since: Option<SystemTime>,
     version: u64,
+    /// The host has admitted it without a list, as on the word of an OCSP responder.
+    needs_no_list: bool,
+}
+
+impl Judged {
+    /// Says that the host has just admitted it in a full handshake.
+    pub fn note_admission(&mut self) {
+        if self.lacks_a_list() {
+            self.needs_no_list = true;
+            (self.verdict.refusal, self.refused_since) = (None, None);
+        }
+    }
+
+    fn lacks_a_list(&self) -> bool {
+        let reason = self.verdict.refusal.as_ref().map(PeerRefusal::reason);
+        reason == Some(RefusalReason::NoRevocationList)
+    }
 }
 
 impl KnownChain {
@@ -67,6 +84,7 @@ impl KnownChain {
                 refused_since: verdict.refusal.as_ref().map(|_| now),
                 verdict,
                 version: served.version,
+                needs_no_list: false,
             }),
         }
     }
@@ -111,7 +129,11 @@ impl KnownChain {
             refused_since: verdict.refusal.as_ref().map(|_| since),
             verdict,
             version: served.version,
+            needs_no_list: judged.needs_no_list,
         };
+        if judged.needs_no_list {
+            judged.note_admission();
+        }
         judged
     }
 }

@@ -70,6 +70,14 @@ impl Peer {
         self.is_cut_off.load(Ordering::Relaxed)
     }
 
+    /// The JVM can ask online about a peer whose issuer has no list, and its answer counts.
+    #[cfg(feature = "jni")]
+    pub(crate) fn note_admission(&self) {
+        if let Some(chain) = &self.chain {
+            (chain.judged(&self.record.served.load(), SystemTime::now())).note_admission();
+        }
+    }
+
     /// When to close the connection, whatever the option. None while the peer is admitted.
     pub(crate) fn cut_off_time(&self) -> Option<SystemTime> {
         let chain = self.chain.as_ref()?;

@@ -158,6 +158,10 @@ final class Bridge {
         call(request("release_connection", bundle).number(id));
     }
 
+    static void reportCutOff(long bundle, long id) {
+        call(request("report_cut_off", bundle).number(id));
+    }
+
     /** Has the connections whose time has come logged, counted and closed. Returns the time of the next, or null. */
     static Instant cutOff(long bundle, Consumer<Long> close) {
         Wire.Reader in = call(request("cut_off", bundle));

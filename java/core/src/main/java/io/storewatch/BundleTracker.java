@@ -4,6 +4,7 @@ import io.storewatch.internal.HostConnection;
 import io.storewatch.internal.Tracker;
 import java.io.Closeable;
 import java.net.Socket;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -17,10 +18,12 @@ import javax.net.ssl.SSLSocket;
 final class BundleTracker implements Tracker {
     final Connections connections;
     private final PolledEngines polled;
+    private final Housekeeper housekeeper;
     private volatile Function<SSLEngine, HostConnection> finder = engine -> HostConnection.UNKNOWN;
 
     BundleTracker(Housekeeper housekeeper, boolean disconnects) {
         this.connections = new Connections(housekeeper, disconnects);
+        this.housekeeper = housekeeper;
         this.polled = new PolledEngines(connections, housekeeper);
     }
 
@@ -53,10 +56,19 @@ final class BundleTracker implements Tracker {
     }
 
     @Override
-    public Closeable open(SSLSession session, Usage plays, Runnable cutOff) throws SSLException {
+    public Closeable open(SSLSession session, long began, Runnable cutOff) throws SSLException {
         Opened opened = new Opened(connections, cutOff);
-        opened.connection.established(session);
+        opened.connection.established(session, began);
         return opened;
+    }
+
+    @Override
+    public void adopt(List<SSLEngine> engines) {
+        housekeeper.schedule(
+                () -> engines.stream()
+                        .filter(TrackedEngine.class::isInstance)
+                        .forEach(engine -> ((TrackedEngine) engine).moveTo(connections)),
+                0);
     }
 
     @Override
@@ -75,11 +87,14 @@ final class BundleTracker implements Tracker {
 
         @Override
         public SSLEngine engine(SSLEngine engine) {
-            if (ending == Ending.ANY_HOST && (!connections.disconnects || PolledEngines.mustStayUnwrapped(engine))) {
-                polled.add(engine, finder.apply(engine));
+            TrackedEngine tracked = new TrackedEngine(engine, connections, ending != Ending.CLOSED, finder);
+            if (ending == Ending.ANY_HOST
+                    && !tracked.knowsItsHost()
+                    && (!connections.disconnects || PolledEngines.mustStayUnwrapped(engine))) {
+                polled.add(engine);
                 return engine;
             }
-            return new TrackedEngine(engine, connections, ending != Ending.CLOSED, finder);
+            return tracked;
         }
 
         @Override

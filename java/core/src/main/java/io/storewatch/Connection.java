@@ -13,10 +13,10 @@ import javax.net.ssl.SSLSession;
  * @param <T> the engine or socket
  */
 final class Connection<T> implements Connections.Member {
-    private final Connections connections;
     private final WeakReference<T> endpoint;
     private final Kind<T> kind;
-    private X509Certificate peer;
+    private Connections connections;
+    private X509Certificate[] peer;
     private volatile long id;
 
     Connection(Connections connections, T endpoint, Kind<T> kind) {
@@ -31,22 +31,42 @@ final class Connection<T> implements Connections.Member {
      * @return false if it was not recorded, because it is a callback's self-check
      * @throws SSLException if the connection must end before it passes any data
      */
-    synchronized boolean established(SSLSession session) throws SSLException {
+    boolean established(SSLSession session) throws SSLException {
+        return established(session, session.getCreationTime());
+    }
+
+    /** For a provider that gives a resumed session a new creation time. */
+    synchronized boolean established(SSLSession session, long began) throws SSLException {
         X509Certificate[] chain = SessionExpiry.peerChain(session);
-        if (chain.length == 0 || (id != 0 && chain[0].equals(peer))) {
+        if (chain.length == 0 || (id != 0 && chain[0].equals(peer[0]))) {
             return true;
         }
         if (peer == null) {
-            SessionExpiry.requireCurrent(session, chain);
+            SessionExpiry.requireCurrent(session, chain, began);
         }
-        connections.expiry.add(chain, session.getCreationTime());
-        peer = chain[0];
+        connections.expiry.add(chain, began);
+        peer = chain;
         release();
         if (Upcalls.isInsideHandler()) {
             return false;
         }
         id = connections.open(this, chain);
         return true;
+    }
+
+    /** Has another bundle track it from now on. */
+    synchronized void moveTo(Connections other) {
+        if (other.equals(connections)) {
+            return;
+        }
+        boolean isOpen = id != 0;
+        release();
+        connections = other;
+        try {
+            id = isOpen ? other.open(this, peer) : 0;
+        } catch (SSLException refusal) {
+            close();
+        }
     }
 
     /** It no longer counts as open. */

@@ -176,11 +176,18 @@ final class Connections {
         if (member == null) {
             return;
         }
+        Runnable closing = () -> {
+            try {
+                member.close();
+            } finally {
+                Bridge.reportCutOff(bundle, id);
+            }
+        };
         if (member.closingMayBlock()) {
-            housekeeper.runAside(member::close);
+            housekeeper.runAside(closing);
         } else {
             // One that fails must not keep the others open.
-            Housekeeper.runLogged(member::close);
+            Housekeeper.runLogged(closing);
         }
     }
 }

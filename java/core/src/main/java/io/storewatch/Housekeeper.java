@@ -36,7 +36,7 @@ final class Housekeeper {
         try {
             done = closers.submit(() -> runLogged(task));
         } catch (RejectedExecutionException | OutOfMemoryError e) {
-            // The connection has been reported as cut off, so it must not stay open for want of a thread.
+            // A connection that is cut off must not stay open for want of a thread.
             runLogged(task);
             return;
         }

@@ -1,6 +1,5 @@
 package io.storewatch;
 
-import io.storewatch.internal.HostConnection;
 import java.lang.ref.WeakReference;
 import java.util.Iterator;
 import java.util.Set;
@@ -15,6 +14,8 @@ import javax.net.ssl.SSLSession;
 final class PolledEngines {
     private static final long POLL_EVERY_MS = 100;
     private static final long USUAL_HANDSHAKE_NANOS = TimeUnit.SECONDS.toNanos(2);
+    private static final Connection.Kind<SSLEngine> KIND = new Connection.Kind<>(
+            engine -> engine.isOutboundDone() || engine.isInboundDone(), PolledEngines::close, true);
 
     private final Connections connections;
     private final Housekeeper housekeeper;
@@ -38,9 +39,8 @@ final class PolledEngines {
                                 .anyMatch(name -> name.endsWith(".jetty.util.ssl.SslContextFactory")));
     }
 
-    /** The host's connection must not refer to the engine. */
-    void add(SSLEngine engine, HostConnection host) {
-        pending.add(new Pending(engine, host));
+    void add(SSLEngine engine) {
+        pending.add(new Pending(engine));
         planPoll();
     }
 
@@ -54,7 +54,7 @@ final class PolledEngines {
                 all.remove();
             } else if (!waiting.isInCallback() && knowsItsPeer(waiting, engine)) {
                 all.remove();
-                established(engine, waiting.host);
+                established(engine);
             }
         }
     }
@@ -88,11 +88,9 @@ final class PolledEngines {
         return session != null && !"SSL_NULL_WITH_NULL_NULL".equals(session.getCipherSuite());
     }
 
-    private void established(SSLEngine engine, HostConnection host) {
-        Connection.Kind<SSLEngine> kind = new Connection.Kind<>(
-                own -> own.isOutboundDone() || own.isInboundDone() || host.isClosed(), PolledEngines::close, true);
+    private void established(SSLEngine engine) {
         try {
-            new Connection<>(connections, engine, kind).established(engine.getSession());
+            new Connection<>(connections, engine, KIND).established(engine.getSession());
         } catch (SSLException refusal) {
             Log.LOG.debug("A connection is refused after its handshake.", refusal);
             housekeeper.runAside(() -> close(engine));
@@ -125,7 +123,6 @@ final class PolledEngines {
 
     private static final class Pending {
         final WeakReference<SSLEngine> engine;
-        final HostConnection host;
         final long since = System.nanoTime();
         /** Otherwise a short connection could be collected before it is seen. */
         @SuppressWarnings({"UnusedVariable", "FieldCanBeLocal"})
@@ -134,8 +131,7 @@ final class PolledEngines {
         /** The thread of the callback that made it, until that has returned. */
         volatile Thread callback = Upcalls.isInsideHandler() ? Thread.currentThread() : null;
 
-        Pending(SSLEngine engine, HostConnection host) {
-            this.host = host;
+        Pending(SSLEngine engine) {
             this.engine = new WeakReference<>(engine);
             this.untilFirstPoll = engine;
         }

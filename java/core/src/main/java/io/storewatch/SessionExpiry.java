@@ -33,8 +33,8 @@ final class SessionExpiry {
     }
 
     /** Throws if the session has outlived a certificate, and keeps this end from offering it again. */
-    static void requireCurrent(SSLSession session, X509Certificate[] chain) throws SSLHandshakeException {
-        if (end(chain, session.getCreationTime()) < System.currentTimeMillis()) {
+    static void requireCurrent(SSLSession session, X509Certificate[] chain, long began) throws SSLHandshakeException {
+        if (end(chain, began) < System.currentTimeMillis()) {
             session.invalidate();
             throw new SSLHandshakeException("the session with " + LogText.escape(chain[0].getSubjectX500Principal())
                     + " cannot be resumed, because a certificate of its chain has expired");

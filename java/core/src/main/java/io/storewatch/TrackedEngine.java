@@ -113,6 +113,14 @@ final class TrackedEngine extends SSLEngine {
         }
     }
 
+    boolean knowsItsHost() {
+        return !host.equals(HostConnection.UNKNOWN);
+    }
+
+    void moveTo(Connections other) {
+        connection.moveTo(other);
+    }
+
     private void cutOff() {
         endReason = "its peer is no longer admitted";
         host.close();

@@ -36,7 +36,7 @@ final class TrackedSocket implements HandshakeCompletedListener {
             ((AcceptedSocket) plain).afterEachRead(() -> {
                 SSLSession session = hasExpiredPeer.getAsBoolean() ? socket.getHandshakeSession() : null;
                 if (session != null) {
-                    SessionExpiry.requireCurrent(session, SessionExpiry.peerChain(session));
+                    SessionExpiry.requireCurrent(session, SessionExpiry.peerChain(session), session.getCreationTime());
                 }
             });
         }

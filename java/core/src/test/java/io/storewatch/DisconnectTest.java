@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Link;
+import io.storewatch.fixtures.ListServer;
 import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import io.storewatch.internal.Tracker;
@@ -101,6 +102,28 @@ class DisconnectTest extends WithPeers {
 
         await(() -> ((SSLEngine) link.server()).isInboundDone());
         assertThat(link.passesData()).isFalse();
+    }
+
+    @Test
+    void aPeerWhoseListTheJvmFetchesIsKeptUnderStrictRevocation() throws Exception {
+        Authority remote = authority.intermediate("remote");
+        try (ListServer lists = new ListServer()) {
+            Identity peer = remote.leaf()
+                    .distributionPoint(lists.publish(remote::revoke))
+                    .issue();
+            Bundle bundle = bundle("a", authority)
+                    .strictRevocation(true)
+                    .disconnect(true)
+                    .register();
+
+            SystemProperty.with("com.sun.security.enableCRLDP", true, () -> {
+                Link link = new Remote(bundle, peer, ways().get(0)).connect();
+                rotate(bundle, "list", authority.revoke(mallory));
+
+                assertThat(link.reachesServer()).isTrue();
+                assertThat(bundle.status().peers().unadmittedConnections()).isZero();
+            });
+        }
     }
 
     @Test

@@ -103,7 +103,7 @@ class AuthoritySoakTest {
             await(() -> !cut.passesData());
             assertThat(kept.reachesServer()).isTrue();
         }
-        assertThat(bundle.status().peers().disconnected()).isOne();
+        await(() -> bundle.status().peers().disconnected() == 1);
     }
 
     private void install(Party party) throws IOException {

@@ -49,11 +49,7 @@ class ManualTest {
             try (Socket open = Stomp.open(Tls.context(leaked, AUTHORITY), broker.sslPort, "alice")) {
                 Stores.replace(clients.resolve("ca.crl"), AUTHORITY.revoke(leaked));
                 broker.jvm().awaitLine("is cut off");
-                assertThatIOException().isThrownBy(() -> {
-                    while (Stomp.send(open)) {
-                        Thread.onSpinWait();
-                    }
-                });
+                assertThatIOException().isThrownBy(() -> Stomp.send(open));
             }
         }
     }

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.net.ssl.SSLContext;
+import org.apache.activemq.command.ActiveMQQueue;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -77,7 +78,11 @@ class PeersTest {
             soon().until(() -> toLeaver.contains("before") && open(leaver) == 1 && open(stayer) == 1);
 
             revoke(leaver);
-            // The broker first offers this to the revoked consumer, unless it has let go of that one already.
+            // It is idle, so only the broker's own close can end its subscription.
+            soon().until(() -> site.broker
+                    .getDestination(new ActiveMQQueue(queue))
+                    .getConsumers()
+                    .isEmpty());
             staying.send(queue, "after");
             staying.consume(queue, toStayer);
             soon().until(() -> toStayer.contains("after"));

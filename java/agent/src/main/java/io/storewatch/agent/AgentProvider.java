@@ -38,7 +38,8 @@ public final class AgentProvider extends Provider {
         for (String algorithm : List.of("SunX509", "PKIX", "SunPKIX", "X509", "X.509")) {
             offer("TrustManagerFactory", algorithm, () -> new TrustFactory(algorithm, files));
         }
-        for (String protocol : List.of("TLS", "SSL", "SSLv3", "TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3")) {
+        for (String protocol : List.of(
+                "TLS", "SSL", "SSLv3", "TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3", "DTLS", "DTLSv1.0", "DTLSv1.2")) {
             offer("SSLContext", protocol, () -> new Context(protocol, files.bundles));
         }
         DefaultContext defaultContext = new DefaultContext(files);
@@ -50,7 +51,7 @@ public final class AgentProvider extends Provider {
     @SuppressWarnings(
             "UnsynchronizedOverridesSynchronized") // It asks other providers, which must not happen under a lock.
     public Service getService(String type, String algorithm) {
-        Service service = TYPES.contains(type) ? super.getService(type, algorithm) : null;
+        Service service = TYPES.contains(type) && !Jdk.hasSecurityManager() ? super.getService(type, algorithm) : null;
         boolean applies =
                 service != null && isNextTheJdks(type, algorithm) && (type.equals("SSLContext") || !isAskedByCore());
         return applies ? service : null;

@@ -26,7 +26,7 @@ final class Bundles {
     }
 
     FollowedStore follow(Path path, Opening opening) {
-        Bundle bundle = register(path, builder -> options.describe(builder, opening.kind, opening.store(path)));
+        Bundle bundle = register(path, builder -> options.describe(builder, opening.kind, opening.store(path), path));
         duplicates.add(opening.kind, path, bundle);
         FollowedStore store = new FollowedStore(bundle, opening.kind);
         stores.add(store);

@@ -11,7 +11,10 @@ import javax.net.ssl.X509ExtendedTrustManager;
 final class FollowingTrustManager extends X509ExtendedTrustManager {
     final Follower<List<X509ExtendedTrustManager>> follower;
 
-    FollowingTrustManager(Follower<List<X509ExtendedTrustManager>> follower) {
+    private final NamedFile file;
+
+    FollowingTrustManager(NamedFile file, Follower<List<X509ExtendedTrustManager>> follower) {
+        this.file = file;
         this.follower = follower;
     }
 
@@ -52,7 +55,9 @@ final class FollowingTrustManager extends X509ExtendedTrustManager {
     @Override
     public X509Certificate[] getAcceptedIssuers() {
         Managers.answersProbe(follower);
-        return follower.get().get(0).getAcceptedIssuers();
+        X509Certificate[] issuers = follower.get().get(0).getAcceptedIssuers();
+        TakenAuthorities.note(file, issuers);
+        return issuers;
     }
 
     private void check(Check check) throws CertificateException {

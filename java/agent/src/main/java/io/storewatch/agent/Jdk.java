@@ -11,6 +11,12 @@ import java.security.Security;
 final class Jdk {
     private Jdk() {}
 
+    /** The agent's work would need permissions that the program's policy does not give, so it then stands back. */
+    @SuppressWarnings("removal")
+    static boolean hasSecurityManager() {
+        return System.getSecurityManager() != null;
+    }
+
     static boolean owns(Object object) {
         return object.getClass().getModule().equals(Provider.class.getModule());
     }

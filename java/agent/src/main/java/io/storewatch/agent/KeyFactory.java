@@ -2,6 +2,7 @@ package io.storewatch.agent;
 
 import io.storewatch.StoreKind;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.security.GeneralSecurityException;
 import java.security.InvalidAlgorithmParameterException;
 import java.security.KeyStore;
@@ -12,6 +13,7 @@ import java.util.List;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.KeyManagerFactorySpi;
+import javax.net.ssl.KeyStoreBuilderParameters;
 import javax.net.ssl.ManagerFactoryParameters;
 
 /** Gives a key manager that follows its file if that is named, and otherwise the JDK's own. */
@@ -36,6 +38,24 @@ final class KeyFactory extends KeyManagerFactorySpi {
     protected void engineInit(ManagerFactoryParameters parameters) throws InvalidAlgorithmParameterException {
         jdk.init(parameters);
         following = null;
+        // The JDK takes no other kind.
+        ((KeyStoreBuilderParameters) parameters).getParameters().forEach(KeyFactory::reportIfNamed);
+    }
+
+    /** Only a builder around a loaded store is asked, since another might prompt for a password. */
+    private static void reportIfNamed(KeyStore.Builder builder) {
+        Method maker = builder.getClass().getEnclosingMethod();
+        if (maker == null || !Jdk.owns(builder) || maker.getParameterTypes()[0] != KeyStore.class) {
+            return;
+        }
+        try {
+            Origin origin = ObservedStore.originOf(builder.getKeyStore());
+            if (origin != null) {
+                origin.file.cannotFollow(StoreKind.KEY_STORE, "the program takes its keys through a KeyStore.Builder.");
+            }
+        } catch (KeyStoreException e) {
+            StandardError.LOG.debug("The program will learn of that in its first handshake.", e);
+        }
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.util.concurrent.Executor;
 
 /** One file that the agent is to follow. It has a bundle for each way in which the program opens it. */
 final class NamedFile {
-    private static final String HOW = " Until that changes, a renewal needs a restart. The agent follows a PKCS12, JKS"
+    private static final String HOW = " A renewal needs a restart. The agent follows a PKCS12, JKS"
             + " or JCEKS file that the program hands to the JVM's default key manager or trust manager factory.";
 
     final Path path;
@@ -85,6 +85,9 @@ final class NamedFile {
             store = bundles.follow(path, opening);
         } catch (StorewatchException e) {
             cannotFollow(opening.kind, "storewatch cannot load it (" + e.getMessage() + ").");
+            if (opening.kind == StoreKind.TRUST_STORE && bundles.options.revocationListOf(path) != null) {
+                LOG.error("No revocation list is enforced for {}. Mend the cause above, and restart.", path);
+            }
             return null;
         }
         followed.put(opening, store);

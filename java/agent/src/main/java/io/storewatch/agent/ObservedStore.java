@@ -35,6 +35,8 @@ class ObservedStore extends KeyStoreSpi {
     private final NamedFiles files;
     private final KeyStoreSpi jdk;
     private volatile Origin origin;
+    /** A named file whose authorities the program has copied into this store. */
+    private volatile NamedFile copiedFrom;
 
     ObservedStore(String type, NamedFiles files) throws NoSuchAlgorithmException {
         this.type = type;
@@ -45,18 +47,28 @@ class ObservedStore extends KeyStoreSpi {
 
     /** Returns null if the store has nothing of a named file. */
     static Origin originOf(KeyStore store) {
+        Self self = selfOf(store);
+        Origin origin = self == null ? null : self.origin;
+        // A subclass may show another content than the store behind it.
+        return origin == null || store.getClass().equals(KeyStore.class) ? origin : origin.changed();
+    }
+
+    /** Returns null unless the store holds authorities that were copied from a named file. */
+    static NamedFile copiedInto(KeyStore store) {
+        Self self = selfOf(store);
+        return self == null ? null : self.copiedFrom;
+    }
+
+    private static Self selfOf(KeyStore store) {
         if (store == null || !store.getProvider().getName().startsWith(Agent.PROVIDER)) {
             return null;
         }
-        Date answer;
         try {
-            answer = store.getCreationDate(SELF);
+            Date answer = store.getCreationDate(SELF);
+            return answer instanceof Self ? (Self) answer : null;
         } catch (KeyStoreException notLoaded) {
             return null;
         }
-        Origin origin = answer instanceof Self ? ((Self) answer).origin : null;
-        // A subclass may show another content than the store behind it.
-        return origin == null || store.getClass().equals(KeyStore.class) ? origin : origin.changed();
     }
 
     /**
@@ -92,7 +104,7 @@ class ObservedStore extends KeyStoreSpi {
     public void engineLoad(InputStream in, char[] password)
             throws IOException, NoSuchAlgorithmException, CertificateException {
         origin = null;
-        if (in == null || files.all().isEmpty()) {
+        if (in == null || Jdk.hasSecurityManager() || files.all().isEmpty()) {
             jdk.engineLoad(in, password);
             return;
         }
@@ -158,6 +170,7 @@ class ObservedStore extends KeyStoreSpi {
     @Override
     public void engineSetCertificateEntry(String alias, Certificate certificate) throws KeyStoreException {
         jdk.engineSetCertificateEntry(alias, certificate);
+        copiedFrom = copiedFrom == null ? TakenAuthorities.sourceOf(certificate) : copiedFrom;
         changed();
     }
 
@@ -175,7 +188,7 @@ class ObservedStore extends KeyStoreSpi {
 
     @Override
     public Date engineGetCreationDate(String alias) {
-        return SELF.equals(alias) ? new Self(origin) : jdk.engineGetCreationDate(alias);
+        return SELF.equals(alias) ? new Self(origin, copiedFrom) : jdk.engineGetCreationDate(alias);
     }
 
     /** It overrides a method of Java 18 and later, and nothing calls it before those. */
@@ -197,7 +210,12 @@ class ObservedStore extends KeyStoreSpi {
 
     @Override
     public Certificate engineGetCertificate(String alias) {
-        return jdk.engineGetCertificate(alias);
+        Certificate certificate = jdk.engineGetCertificate(alias);
+        Origin from = origin;
+        if (from != null) {
+            TakenAuthorities.note(from.file, certificate);
+        }
+        return certificate;
     }
 
     @Override
@@ -292,7 +310,10 @@ class ObservedStore extends KeyStoreSpi {
 
         final transient Origin origin;
 
-        Self(Origin origin) {
+        final transient NamedFile copiedFrom;
+
+        Self(Origin origin, NamedFile copiedFrom) {
+            this.copiedFrom = copiedFrom;
             this.origin = origin;
         }
     }

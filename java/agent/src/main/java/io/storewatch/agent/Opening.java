@@ -10,6 +10,7 @@ import java.security.KeyStore;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Locale;
+import java.util.Set;
 
 /** How the program opens a file: for which purpose, as which type and with which passwords. Either may be null. */
 final class Opening {
@@ -46,11 +47,28 @@ final class Opening {
                 .keyPassword(Arrays.equals(password, keyPassword) ? null : keyPassword);
     }
 
+    /** Returns the aliases of the keys that the JVM finds in a file, or the others if it cannot read that. */
+    Set<String> keyAliases(Disk.Content file, Set<String> otherwise) {
+        if (file == null) {
+            return otherwise;
+        }
+        try {
+            return Set.copyOf(FollowedStore.keyAliases(load(file.bytes)));
+        } catch (GeneralSecurityException | IOException e) {
+            return otherwise;
+        }
+    }
+
+    private KeyStore load(byte[] bytes) throws GeneralSecurityException, IOException {
+        KeyStore store = Jdk.keyStore(type);
+        store.load(new ByteArrayInputStream(bytes), password);
+        return store;
+    }
+
     /** Returns null if the JVM finds in these bytes what the program needs. */
     String whyTheJvmFails(byte[] bytes) {
         try {
-            KeyStore store = Jdk.keyStore(type);
-            store.load(new ByteArrayInputStream(bytes), password);
+            KeyStore store = load(bytes);
             boolean found = false;
             for (String alias : Collections.list(store.aliases())) {
                 found |= store.getCertificate(alias) != null

@@ -16,7 +16,8 @@ final class Options {
     final Duration patience = time("agent.wait.ms", 0, Duration.ofMinutes(1));
 
     final boolean disconnect = flag("disconnect.enable", false);
-    final Path revocationList = path("revocation.list.location");
+    private final Path revocationList = path("revocation.list.location");
+    private final Path listedTrustStore = path("revocation.truststore.location");
 
     private final Duration window = time("refresh.window.ms", 100, null);
     private final boolean fileEvents = flag("file.events.enable", true);
@@ -30,7 +31,8 @@ final class Options {
         return window == null ? builder : builder.refreshWindow(window);
     }
 
-    Bundle.Builder describe(Bundle.Builder bundle, StoreKind kind, Store store) {
+    Bundle.Builder describe(Bundle.Builder bundle, StoreKind kind, Store store, Path file) {
+        Path list = revocationListOf(file);
         bundle.lenientStart()
                 .defaultTrust(false)
                 .strict(strict)
@@ -40,9 +42,16 @@ final class Options {
                 ? bundle.keyStore(store)
                 : bundle.trustStore(store)
                         .trustManagerAlgorithm("PKIX")
-                        .revocationList(revocationList == null ? null : Store.at(revocationList))
-                        .strictRevocation(strictRevocation)
+                        .revocationList(list == null ? null : Store.at(list))
+                        .strictRevocation(strictRevocation && list != null)
                         .disconnect(disconnect);
+    }
+
+    /** Returns null if no list applies to that trust store. */
+    Path revocationListOf(Path trustStore) {
+        boolean applies =
+                listedTrustStore == null || listedTrustStore.normalize().equals(trustStore.normalize());
+        return applies ? revocationList : null;
     }
 
     private static boolean flag(String name, boolean unset) {

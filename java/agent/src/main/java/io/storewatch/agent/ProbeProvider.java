@@ -26,13 +26,6 @@ final class ProbeProvider extends Provider {
         }
     }
 
-    /** It is never chosen by an algorithm's name. */
-    @Override
-    @SuppressWarnings("UnsynchronizedOverridesSynchronized") // It has nothing to guard.
-    public Service getService(String type, String algorithm) {
-        return null;
-    }
-
     private static final class NamedStore extends ObservedStore {
         private final NamedFiles files;
 
@@ -45,7 +38,7 @@ final class ProbeProvider extends Provider {
         @Override
         public boolean engineProbe(InputStream in) throws IOException {
             in.reset();
-            if (!super.engineProbe(in)) {
+            if (Jdk.hasSecurityManager() || !super.engineProbe(in)) {
                 return false;
             }
             in.reset();

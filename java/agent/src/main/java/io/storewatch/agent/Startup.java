@@ -6,6 +6,8 @@ import io.storewatch.StorewatchException;
 import io.storewatch.internal.MBeanRegistry;
 import io.storewatch.internal.Platform;
 import java.nio.file.Path;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.security.Provider;
 import java.security.Security;
 import java.util.List;
@@ -22,10 +24,21 @@ public final class Startup {
     private Startup() {}
 
     /** The argument is what follows {@code =} in {@code -javaagent}, or null. */
-    public static synchronized void start(String argument) {
+    @SuppressWarnings("removal")
+    public static void start(String argument) {
+        // The threads that start here must keep their permissions if the program installs a security manager.
+        AccessController.doPrivileged((PrivilegedAction<Void>) () -> {
+            follow(argument);
+            return null;
+        });
+    }
+
+    private static synchronized void follow(String argument) {
         Optional<String> missing = Platform.missingLibrary();
         if (missing.isPresent()) {
-            LOG.warn("{} The stores are left to the program, so a renewal needs a restart.", missing.get());
+            LOG.warn(
+                    "{} The stores are left to the program, so a renewal needs a restart, and no revocation list is enforced.",
+                    missing.get());
             return;
         }
         try {

@@ -11,6 +11,7 @@ import java.security.NoSuchAlgorithmException;
 import java.security.cert.PKIXBuilderParameters;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import javax.net.ssl.CertPathTrustManagerParameters;
 import javax.net.ssl.ManagerFactoryParameters;
 import javax.net.ssl.TrustManager;
@@ -37,8 +38,9 @@ final class TrustFactory extends TrustManagerFactorySpi {
             return;
         }
         jdk.init(store);
+        reportCopy(ObservedStore.copiedInto(store));
         Origin origin = ObservedStore.originOf(store);
-        following = origin == null ? null : follow(origin, TrustRecipe.of(jdk, hasLists()));
+        following = origin == null ? null : follow(origin, TrustRecipe.of(jdk, hasLists(origin.file)));
     }
 
     @Override
@@ -48,9 +50,18 @@ final class TrustFactory extends TrustManagerFactorySpi {
         PKIXBuilderParameters parameters =
                 (PKIXBuilderParameters) ((CertPathTrustManagerParameters) given).getParameters();
         ObservedStore source = ObservedStore.sourceOf(parameters.getTrustAnchors());
-        following = source == null
-                ? null
-                : follow(source.origin(), TrustRecipe.of(jdk, hasLists()).with(parameters, source.aliases(false)));
+        if (source == null) {
+            following = null;
+            parameters.getTrustAnchors().forEach(it -> reportCopy(TakenAuthorities.sourceOf(it.getTrustedCert())));
+            return;
+        }
+        Origin origin = source.origin();
+        Set<String> atFirst = source.aliases(false);
+        Opening opening = Opening.ofTrust(origin.type, origin.password);
+        following = follow(
+                origin,
+                TrustRecipe.of(jdk, hasLists(origin.file))
+                        .with(parameters, () -> opening.keyAliases(origin.file.look(), atFirst)));
     }
 
     @Override
@@ -74,7 +85,7 @@ final class TrustFactory extends TrustManagerFactorySpi {
                 return null;
             }
         }
-        return follow(file, opening, TrustRecipe.of(jdk, hasLists()));
+        return follow(file, opening, TrustRecipe.of(jdk, hasLists(file)));
     }
 
     private static boolean mayFollowDefault(NamedFile file, String type) {
@@ -113,14 +124,20 @@ final class TrustFactory extends TrustManagerFactorySpi {
     private static FollowingTrustManager follow(NamedFile file, Opening opening, TrustRecipe recipe) {
         FollowedStore store = file.follow(opening);
         try {
-            return store == null ? null : new FollowingTrustManager(Follower.start(store, recipe));
+            return store == null ? null : new FollowingTrustManager(file, Follower.start(store, recipe));
         } catch (GeneralSecurityException | IOException e) {
             file.cannotFollow(StoreKind.TRUST_STORE, "no trust manager can be made of it (" + e + ").");
             return null;
         }
     }
 
-    private boolean hasLists() {
-        return files.bundles.options.revocationList != null;
+    private static void reportCopy(NamedFile file) {
+        if (file != null) {
+            file.cannotFollow(StoreKind.TRUST_STORE, "the program trusts a copy that it has made of its authorities.");
+        }
+    }
+
+    private boolean hasLists(NamedFile file) {
+        return files.bundles.options.revocationListOf(file.path) != null;
     }
 }

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import javax.net.ssl.CertPathTrustManagerParameters;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedTrustManager;
@@ -23,14 +24,14 @@ final class TrustRecipe implements Follower.Recipe<List<X509ExtendedTrustManager
     /** Null if the program gave a plain store. */
     private final PKIXBuilderParameters parameters;
     /** PKIX parameters take no anchor from a key entry, unlike a plain store and a generation. */
-    private final Set<String> keyAliases;
+    private final Supplier<Set<String>> keyAliases;
 
     private TrustRecipe(
             String algorithm,
             Provider provider,
             boolean hasLists,
             PKIXBuilderParameters parameters,
-            Set<String> keyAliases) {
+            Supplier<Set<String>> keyAliases) {
         this.algorithm = algorithm;
         this.provider = provider;
         this.hasLists = hasLists;
@@ -39,10 +40,10 @@ final class TrustRecipe implements Follower.Recipe<List<X509ExtendedTrustManager
     }
 
     static TrustRecipe of(TrustManagerFactory model, boolean hasLists) {
-        return new TrustRecipe(model.getAlgorithm(), model.getProvider(), hasLists, null, Set.of());
+        return new TrustRecipe(model.getAlgorithm(), model.getProvider(), hasLists, null, Set::of);
     }
 
-    TrustRecipe with(PKIXBuilderParameters parameters, Set<String> keyAliases) {
+    TrustRecipe with(PKIXBuilderParameters parameters, Supplier<Set<String>> keyAliases) {
         return new TrustRecipe(algorithm, provider, hasLists, parameters, keyAliases);
     }
 
@@ -65,9 +66,10 @@ final class TrustRecipe implements Follower.Recipe<List<X509ExtendedTrustManager
     }
 
     private Set<TrustAnchor> anchors(KeyStore store) throws GeneralSecurityException {
+        Set<String> ofKeys = keyAliases.get();
         Set<TrustAnchor> anchors = new HashSet<>();
         for (String alias : Collections.list(store.aliases())) {
-            if (store.isCertificateEntry(alias) && !keyAliases.contains(alias)) {
+            if (store.isCertificateEntry(alias) && !ofKeys.contains(alias)) {
                 anchors.add(new TrustAnchor((X509Certificate) store.getCertificate(alias), null));
             }
         }

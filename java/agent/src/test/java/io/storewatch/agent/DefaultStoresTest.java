@@ -14,12 +14,15 @@ import io.storewatch.fixtures.Tls;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -127,6 +130,40 @@ class DefaultStoresTest {
     @Test
     void aSystemWithoutALibraryLeavesTheStoresToTheProgram() throws IOException {
         assertRunsAlone("-Dos.arch=vax", "WARN", "no native library");
+    }
+
+    @Test
+    @EnabledForJreRange(max = JRE.JAVA_17)
+    void aProgramThatInstallsASecurityManagerKeepsItsTlsAndIsReported() throws IOException {
+        Path policy = Files.writeString(
+                folder.resolve("policy"),
+                "grant codeBase \"%s\" { permission java.security.AllPermission; };"
+                        .formatted(Path.of("target/test-classes").toUri()));
+        try (ChildJvm jvm = underAgent("guarded", port)
+                .options("-Djava.security.policy=" + policy, "-Dsecurity.store.agent.wait.ms=2000")
+                .start()) {
+            jvm.awaitLine("listening");
+            try (Socket client = open(stores.peer())) {
+                assertThat(echoes(client)).isTrue();
+            }
+            assertThat(jvm.awaitLine(stores.keyStore.toString())).contains("not followed");
+        }
+    }
+
+    @Test
+    void aListForAnotherTrustStoreIsNotApplied() throws IOException {
+        Identity listed = stores.authority.issue();
+        Path list = Stores.replace(folder.resolve("ca.crl"), stores.authority.revoke(listed));
+        try (ChildJvm jvm = underAgent("serve", port)
+                .options(
+                        "-Dsecurity.store.revocation.list.location=" + list,
+                        "-Dsecurity.store.revocation.truststore.location=" + stores.keyStore)
+                .start()) {
+            jvm.awaitLine("listening");
+            try (Socket client = open(Tls.context(listed, stores.authority))) {
+                assertThat(echoes(client)).isTrue();
+            }
+        }
     }
 
     private void assertRunsAlone(String option, String... words) throws IOException {

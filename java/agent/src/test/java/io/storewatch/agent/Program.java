@@ -24,9 +24,16 @@ public final class Program {
                         + ClassLoader.getSystemResource("org/slf4j/Logger.class"));
         switch (arguments[0]) {
             case "serve" -> echo(Integer.parseInt(arguments[1]));
+            case "guarded" -> echoUnderASecurityManager(Integer.parseInt(arguments[1]));
             case "call" -> call(URI.create(arguments[1]));
             default -> System.in.read();
         }
+    }
+
+    @SuppressWarnings("removal")
+    private static void echoUnderASecurityManager(int port) throws IOException {
+        System.setSecurityManager(new SecurityManager());
+        echo(port);
     }
 
     private static void echo(int port) throws IOException {

@@ -17,9 +17,15 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.security.Provider;
 import java.security.cert.CertificateException;
+import java.security.cert.PKIXBuilderParameters;
 import java.security.cert.X509Certificate;
+import javax.net.ssl.CertPathTrustManagerParameters;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.KeyStoreBuilderParameters;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -97,6 +103,60 @@ class ProgramTest {
         assertThat(trustIn(store).getAcceptedIssuers()).hasSize(2);
         assertThat(ThisJvm.attribute(file, "Followed")).isEqualTo(false);
         assertThat(ThisJvm.attribute(file, "NotFollowedReason")).asString().contains("changes its entries");
+    }
+
+    @Test
+    void aCopyOfTheAuthoritiesIsReported() throws Exception {
+        Path file = trustStore("merged.p12");
+        KeyStore merged = Stores.empty("PKCS12");
+        merged.setCertificateEntry("copy", trustIn(load(file)).getAcceptedIssuers()[0]);
+        assertThat(ThisJvm.attribute(file, "Followed")).isEqualTo(true);
+
+        trustIn(merged);
+
+        // The first manager still follows, so the report has a bundle of its own.
+        assertThat(ThisJvm.attribute(Path.of("merged.p12-2"), "NotFollowedReason"))
+                .asString()
+                .contains("a copy");
+    }
+
+    @Test
+    void keysThatAreGivenThroughABuilderAreReported() throws Exception {
+        Path file = Stores.replace(folder.resolve("built.p12"), other.issue().pkcs12(PASSWORD));
+        ThisJvm.name(file);
+        KeyStore.Builder builder =
+                KeyStore.Builder.newInstance(load(file), new KeyStore.PasswordProtection(PASSWORD.toCharArray()));
+
+        KeyManagerFactory.getInstance("PKIX").init(new KeyStoreBuilderParameters(builder));
+
+        assertThat(ThisJvm.attribute(file, "NotFollowedReason")).asString().contains("KeyStore.Builder");
+    }
+
+    @Test
+    void aNewKeyEntryIsNoAnchorWhereTheJvmTakesNoneFromIt() throws Exception {
+        Path file = trustStore("combined.p12");
+        KeyStore store = load(file);
+        TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
+        factory.init(new CertPathTrustManagerParameters(new PKIXBuilderParameters(store, null)));
+        Identity key = other.issue();
+        store.setKeyEntry("key", key.key(), PASSWORD.toCharArray(), key.chain().toArray(X509Certificate[]::new));
+        store.setCertificateEntry("added", other.certificate());
+
+        Stores.replace(file, Stores.bytes(store, PASSWORD));
+        ThisJvm.reload();
+
+        assertThat(((X509TrustManager) factory.getTrustManagers()[0]).getAcceptedIssuers())
+                .containsExactlyInAnyOrder(stores.authority.certificate(), other.certificate());
+    }
+
+    @Test
+    void anObjectsProviderMakesAnotherOfItsKind() throws Exception {
+        KeyStore store = load(stores.keyStore);
+        Provider ofContexts = stores.programsContext().getProvider();
+
+        assertThat(KeyStore.getInstance(store.getType(), store.getProvider()).getType())
+                .isEqualTo("PKCS12");
+        assertThat(SSLContext.getInstance("DTLS", ofContexts).getProtocol()).isEqualTo("DTLS");
     }
 
     @Test

@@ -55,12 +55,12 @@ final class OpenSslContexts {
 
         @Override
         public SSLEngine newEngine(ByteBufAllocator allocator) {
-            return OpenSslPeer.track(current.get().newEngine(allocator), bundle.get(), current::forget);
+            return OpenSslPeer.track(current.get().newEngine(allocator), bundle.get(), current);
         }
 
         @Override
         public SSLEngine newEngine(ByteBufAllocator allocator, String host, int port) {
-            return OpenSslPeer.track(current.get().newEngine(allocator, host, port), bundle.get(), current::forget);
+            return OpenSslPeer.track(current.get().newEngine(allocator, host, port), bundle.get(), current);
         }
 
         @Override

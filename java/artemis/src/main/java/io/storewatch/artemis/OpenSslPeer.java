@@ -9,7 +9,6 @@ import io.netty.channel.SingleThreadEventLoop;
 import io.netty.handler.ssl.ReferenceCountedOpenSslEngine;
 import io.netty.handler.ssl.SslHandler;
 import io.storewatch.Bundle;
-import io.storewatch.Usage;
 import io.storewatch.internal.Tracker;
 import java.io.Closeable;
 import java.util.HashMap;
@@ -33,16 +32,19 @@ final class OpenSslPeer {
 
     private final ReferenceCountedOpenSslEngine engine;
     private final Bundle bundle;
-    private final Runnable forgetSessions;
+    private final PerGeneration<?> context;
+    /** No session is older than its context. BoringSSL dates one from its last resumption. */
+    private final long began;
 
-    private OpenSslPeer(ReferenceCountedOpenSslEngine engine, Bundle bundle, Runnable forgetSessions) {
+    private OpenSslPeer(ReferenceCountedOpenSslEngine engine, Bundle bundle, PerGeneration<?> context) {
         this.engine = engine;
         this.bundle = bundle;
-        this.forgetSessions = forgetSessions;
+        this.context = context;
+        this.began = context.madeAt();
     }
 
     /** Returns the engine to give to Artemis. Where its channel cannot be looked for, that is a wrapped one. */
-    static SSLEngine track(SSLEngine engine, Bundle bundle, Runnable forgetSessions) {
+    static SSLEngine track(SSLEngine engine, Bundle bundle, PerGeneration<?> context) {
         Optional<SingleThreadEventLoop> loop = HostAssumptions.eventLoopOfNewChannel();
         if (loop.isEmpty() || !(engine instanceof ReferenceCountedOpenSslEngine openSsl)) {
             return Tracker.of(bundle.current()).engine(engine, Tracker.Ending.EXCEPTION);
@@ -51,7 +53,7 @@ final class OpenSslPeer {
             // By then Artemis has put the engine into its channel. One pass serves a whole burst of connections.
             loop.get().execute(() -> findChannels(loop.get()));
         }
-        UNMATCHED.get().put(engine, new OpenSslPeer(openSsl, bundle, forgetSessions));
+        UNMATCHED.get().put(engine, new OpenSslPeer(openSsl, bundle, context));
         return engine;
     }
 
@@ -85,13 +87,12 @@ final class OpenSslPeer {
     }
 
     private void open(Channel channel) {
-        Usage usage = engine.getUseClientMode() ? Usage.CLIENT : Usage.SERVER;
         try {
-            Closeable tracked = Tracker.of(bundle.current()).open(engine.getSession(), usage, () -> cutOff(channel));
+            Closeable tracked = Tracker.of(bundle.current()).open(engine.getSession(), began, () -> cutOff(channel));
             channel.closeFuture().addListener(closed -> tracked.close());
         } catch (SSLException expiredAndResumed) {
             // Otherwise the peer would go on resuming, and not show the certificate that it may have renewed.
-            forgetSessions.run();
+            context.forget();
             channel.pipeline()
                     .addAfter(channel.pipeline().context(SslHandler.class).name(), null, new Discard());
             cutOff(channel);

@@ -13,6 +13,7 @@ final class PerGeneration<T> implements Supplier<T> {
     private final Function<Generation, T> make;
     private Generation source;
     private T made;
+    private long madeAt;
 
     PerGeneration(Supplier<Generation> current, Function<Generation, T> make) {
         this.current = current;
@@ -25,8 +26,14 @@ final class PerGeneration<T> implements Supplier<T> {
         if (!generation.equals(source)) {
             made = make.apply(generation);
             source = generation;
+            madeAt = System.currentTimeMillis();
         }
         return made;
+    }
+
+    /** Returns when it was last made, in milliseconds. */
+    synchronized long madeAt() {
+        return madeAt;
     }
 
     /** Has the next use make it again. */

@@ -81,11 +81,7 @@ class ManualTest {
             try (Pinger open = new Pinger(Tls.context(leaked, AUTHORITY), port)) {
                 Stores.replace(clients.resolve("ca.crl"), AUTHORITY.revoke(leaked));
                 broker.awaitLine("is cut off");
-                assertThatIOException().isThrownBy(() -> {
-                    while (true) {
-                        open.ping();
-                    }
-                });
+                assertThatIOException().isThrownBy(open::ping);
             }
         }
     }

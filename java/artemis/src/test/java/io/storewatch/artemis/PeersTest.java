@@ -159,32 +159,32 @@ class PeersTest {
         }
     }
 
-    /** OpenSSL resumes only sessions of TLS 1.2 here, since Netty has it issue no tickets. */
-    @Test
-    void withoutCuttingOffAnExpiredPeerStaysConnectedButCannotResume() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    void withoutCuttingOffAnExpiredPeerStaysConnectedButCannotResume(String protocol) throws IOException {
         Instant expiry = Instant.now().plusSeconds(6);
         Identity brief = AUTHORITY
                 .leaf()
-                .subject("CN=brief")
+                .subject("CN=brief-" + protocol)
                 .valid(expiry.minusSeconds(60), expiry)
                 .issue();
         Map<String, SSLContext> clients =
                 Map.of("lenient-JDK", Tls.context(brief, AUTHORITY), "lenient-OPENSSL", Tls.context(brief, AUTHORITY));
         for (String acceptor : clients.keySet()) {
-            Site.ping(clients.get(acceptor), PORTS.get(acceptor), "TLSv1.2");
-            assertThat(Site.ping(clients.get(acceptor), PORTS.get(acceptor), "TLSv1.2")
+            Site.ping(clients.get(acceptor), PORTS.get(acceptor), protocol);
+            assertThat(Site.ping(clients.get(acceptor), PORTS.get(acceptor), protocol)
                             .resumed())
                     .as(acceptor)
                     .isTrue();
         }
-        try (Pinger jdk = new Pinger(clients.get("lenient-JDK"), PORTS.get("lenient-JDK"), "TLSv1.2");
-                Pinger openSsl = new Pinger(clients.get("lenient-OPENSSL"), PORTS.get("lenient-OPENSSL"), "TLSv1.2")) {
+        try (Pinger jdk = new Pinger(clients.get("lenient-JDK"), PORTS.get("lenient-JDK"), protocol);
+                Pinger openSsl = new Pinger(clients.get("lenient-OPENSSL"), PORTS.get("lenient-OPENSSL"), protocol)) {
             soon().until(() -> Instant.now().isAfter(expiry.plusSeconds(1)));
             clients.forEach((acceptor, tls) -> {
                 soon().until(() -> open("acceptor:" + acceptor, brief) == 1
                         && MBeans.bundle("acceptor:" + acceptor, "UnadmittedConnections")
                                 .equals(1L));
-                assertThatIOException().as(acceptor).isThrownBy(() -> Site.ping(tls, PORTS.get(acceptor), "TLSv1.2"));
+                assertThatIOException().as(acceptor).isThrownBy(() -> Site.ping(tls, PORTS.get(acceptor), protocol));
             });
             jdk.ping();
             openSsl.ping();

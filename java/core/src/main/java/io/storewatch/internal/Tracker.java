@@ -1,8 +1,8 @@
 package io.storewatch.internal;
 
 import io.storewatch.Generation;
-import io.storewatch.Usage;
 import java.io.Closeable;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
@@ -48,11 +48,14 @@ public interface Tracker {
     /**
      * Tracks a connection whose handshake has just finished, until the answer is closed or is no longer referenced.
      *
-     * @param plays the part of this end
+     * @param began a time in milliseconds at which the session did not exist yet
      * @param cutOff closes the connection, and runs on a thread of storewatch
      * @throws SSLException if the connection must be closed before it passes any data
      */
-    Closeable open(SSLSession session, Usage plays, Runnable cutOff) throws SSLException;
+    Closeable open(SSLSession session, long began, Runnable cutOff) throws SSLException;
+
+    /** Takes over engines that another bundle tracks, and does not wait for that. Other engines are passed over. */
+    void adopt(List<SSLEngine> engines);
 
     /** Has the host say, on the thread that asks for each engine from now on, which connection that is for. */
     void findConnectionsWith(Function<SSLEngine, HostConnection> finder);

@@ -4,13 +4,16 @@ import io.storewatch.Bundle;
 import io.storewatch.StorewatchException;
 import io.storewatch.internal.LogText;
 import io.storewatch.internal.SharedBundle;
+import io.storewatch.internal.Tracker;
 import java.security.KeyStore;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ssl.SSLEngine;
 import org.apache.kafka.common.KafkaException;
@@ -29,6 +32,12 @@ final class FollowingFactory implements SslEngineFactory {
      * Kafka is known to have dropped it.
      */
     private final AtomicReference<FollowingFactory> successor = new AtomicReference<>();
+
+    /** Kafka keeps its connections when it changes the factory, and the successor's stores must judge them. */
+    private final Set<SSLEngine> engines = Collections.newSetFromMap(new WeakHashMap<>());
+
+    /** The successor that Kafka has adopted. Guarded by the engines. */
+    private FollowingFactory heir;
 
     private Map<String, ?> configs;
     private BundleUser user;
@@ -118,7 +127,7 @@ final class FollowingFactory implements SslEngineFactory {
         if (KafkaInternals.isClosingChannel()) {
             dropSuccessor();
         }
-        successor.set(null);
+        Optional.ofNullable(successor.getAndSet(null)).ifPresent(this::bequeath);
         stopFollowing();
     }
 
@@ -147,7 +156,28 @@ final class FollowingFactory implements SslEngineFactory {
         if (!following && !closed) {
             followAgain();
         }
-        return sessions.context(bundle().current()).createSSLEngine(peerHost, peerPort);
+        SSLEngine engine = sessions.context(bundle().current()).createSSLEngine(peerHost, peerPort);
+        remember(List.of(engine));
+        return engine;
+    }
+
+    private void remember(List<SSLEngine> made) {
+        synchronized (engines) {
+            if (heir == null) {
+                engines.addAll(made);
+            } else {
+                Tracker.of(heir.bundle().current()).adopt(made);
+                heir.remember(made);
+            }
+        }
+    }
+
+    private void bequeath(FollowingFactory adopted) {
+        synchronized (engines) {
+            heir = adopted;
+            remember(List.copyOf(engines));
+            engines.clear();
+        }
     }
 
     private void dropSuccessor() {

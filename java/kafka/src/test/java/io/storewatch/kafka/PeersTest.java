@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
+import io.storewatch.fixtures.Link;
 import io.storewatch.fixtures.Logs;
 import io.storewatch.fixtures.OpenTypes;
 import io.storewatch.fixtures.Stores;
@@ -101,6 +102,25 @@ class PeersTest {
         SSLEngineResult written = client.wrap(ByteBuffer.allocate(10), ByteBuffer.allocate(1 << 15));
         assertThat(written.getStatus()).isEqualTo(SSLEngineResult.Status.CLOSED);
         assertThat(written.bytesConsumed()).isZero();
+    }
+
+    @Test
+    void aConnectionIsJudgedByTheStoresThatAlterConfigsNames() throws Exception {
+        settings.put(StaticSettings.DISCONNECT, "true");
+        SslFactory listener = channels.listener(EXTERNAL, settings);
+        SSLEngine server = listener.createSslEngine("127.0.0.1", 40_000);
+        Link link = Link.between(Tls.context(leaked, authority).createSSLEngine(), server);
+        Path moved = Files.copy(list, list.resolveSibling("moved.crl"));
+        Path keys = Files.copy(stores.keyStore(), list.resolveSibling("moved.p12"));
+        settings.put("ssl.truststore.location", stores.trustStore() + "," + moved);
+        settings.put("ssl.keystore.location", keys.toString());
+
+        listener.reconfigure(Channels.ofListener(EXTERNAL, settings));
+
+        Wait.until(() ->
+                assertThat(OpenTypes.openConnections(attribute(keys, "Peers"))).containsEntry("CN=localhost", 1L));
+        Stores.replace(moved, authority.revoke(leaked));
+        Wait.until(() -> assertThat(link.reachesServer()).isFalse());
     }
 
     @Test

@@ -7,6 +7,9 @@ import java.io.InputStream;
 import java.net.MalformedURLException;
 import java.net.URI;
 import java.net.URL;
+import java.security.AllPermission;
+import java.security.Permissions;
+import java.security.ProtectionDomain;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
@@ -24,10 +27,16 @@ final class PrivateLoader extends ClassLoader {
     }
 
     private final ZipFile jar;
+    private final ProtectionDomain domain;
 
     PrivateLoader(File jar) throws IOException {
         super(platformLoader());
         this.jar = new ZipFile(jar);
+        // A security manager that the program installs later must not stop the agent's own threads.
+        Permissions all = new Permissions();
+        all.add(new AllPermission());
+        this.domain =
+                new ProtectionDomain(PrivateLoader.class.getProtectionDomain().getCodeSource(), all);
     }
 
     @Override
@@ -42,7 +51,7 @@ final class PrivateLoader extends ClassLoader {
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);
         }
-        return defineClass(name, code, 0, code.length, PrivateLoader.class.getProtectionDomain());
+        return defineClass(name, code, 0, code.length, domain);
     }
 
     @Override
