@@ -100,7 +100,7 @@ final class BundleTracker implements Tracker {
         @Override
         public Socket socket(Socket socket, Socket plain) {
             if (socket instanceof SSLSocket) {
-                TrackedSocket.track((SSLSocket) socket, plain, connections, hasExpiredPeer);
+                TrackedSocket.track((SSLSocket) socket, plain, connections);
             }
             return socket;
         }

@@ -4,7 +4,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.net.Socket;
-import java.util.function.BooleanSupplier;
 import javax.net.ssl.HandshakeCompletedEvent;
 import javax.net.ssl.HandshakeCompletedListener;
 import javax.net.ssl.SSLException;
@@ -12,7 +11,7 @@ import javax.net.ssl.SSLSession;
 import javax.net.ssl.SSLSocket;
 
 /**
- * Tracks one socket, as its listener. The host gets the provider's own socket, since the JDK's HTTP client and others
+ * Tracks one socket. The host gets the provider's own socket, since the JDK's HTTP client and others
  * look for that class.
  */
 final class TrackedSocket implements HandshakeCompletedListener {
@@ -25,29 +24,28 @@ final class TrackedSocket implements HandshakeCompletedListener {
         this.plain = plain;
     }
 
-    /** {@code hasExpiredPeer} says whether the socket's context may know a session that must not be resumed. */
-    static void track(SSLSocket socket, Socket plain, Connections connections, BooleanSupplier hasExpiredPeer) {
+    static void track(SSLSocket socket, Socket plain, Connections connections) {
         WeakReference<Socket> below = new WeakReference<>(plain);
         Connection.Kind<SSLSocket> kind =
                 new Connection.Kind<>(tls -> isClosed(tls, below.get()), tls -> close(tls, below.get()), true);
-        socket.addHandshakeCompletedListener(new TrackedSocket(new Connection<>(connections, socket, kind), plain));
-        if (plain instanceof AcceptedSocket) {
-            // A client could connect while its certificate is valid, and wait. The listener would hear too late.
-            ((AcceptedSocket) plain).afterEachRead(() -> {
-                SSLSession session = hasExpiredPeer.getAsBoolean() ? socket.getHandshakeSession() : null;
-                if (session != null) {
-                    SessionExpiry.requireCurrent(session, SessionExpiry.peerChain(session), session.getCreationTime());
-                }
-            });
+        Connection<SSLSocket> connection = new Connection<>(connections, socket, kind);
+        if (!(plain instanceof AcceptedSocket)) {
+            socket.addHandshakeCompletedListener(new TrackedSocket(connection, plain));
+            return;
         }
+        // A server reads at least once more when it knows its client. A listener would cost a thread for each
+        // handshake, and would hear too late of an expired peer that resumes.
+        ((AcceptedSocket) plain).afterEachRead(() -> {
+            SSLSession session = socket.getHandshakeSession();
+            if (session != null) {
+                connection.established(session);
+            }
+        });
     }
 
     /** JSSE calls it on a thread that it starts for the purpose, so closing holds up nobody. */
     @Override
     public void handshakeCompleted(HandshakeCompletedEvent event) {
-        if (plain instanceof AcceptedSocket) {
-            ((AcceptedSocket) plain).afterEachRead(null);
-        }
         SSLSocket socket = event.getSocket();
         try {
             connection.established(event.getSession());

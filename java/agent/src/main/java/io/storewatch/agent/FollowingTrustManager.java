@@ -54,9 +54,10 @@ final class FollowingTrustManager extends X509ExtendedTrustManager {
 
     @Override
     public X509Certificate[] getAcceptedIssuers() {
-        Managers.answersProbe(follower);
         X509Certificate[] issuers = follower.get().get(0).getAcceptedIssuers();
-        TakenAuthorities.note(file, issuers);
+        if (!Managers.answersProbe(follower)) {
+            TakenAuthorities.note(file, issuers);
+        }
         return issuers;
     }
 

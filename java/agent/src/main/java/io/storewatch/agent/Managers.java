@@ -28,6 +28,7 @@ final class Managers {
 
     /** Says that a factory has given this thread a manager. Null stands for one of the JDK's. */
     static void handedOut(StoreKind kind, Follower<?> follower) {
+        TakenAuthorities.forget();
         LAST_HANDED_OUT.get().put(kind, new WeakReference<>(follower));
     }
 

@@ -20,6 +20,11 @@ final class TakenAuthorities {
         LAST.set(new TakenAuthorities(file, Arrays.asList(certificates)));
     }
 
+    /** What the JDK's own factories have read is no copy. */
+    static void forget() {
+        LAST.remove();
+    }
+
     /** Returns the file from which this thread has just taken the certificate, or null. */
     static NamedFile sourceOf(Certificate certificate) {
         TakenAuthorities last = LAST.get();

@@ -5,6 +5,7 @@ import static io.storewatch.fixtures.AgentStores.load;
 import static io.storewatch.fixtures.AgentStores.trustIn;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.storewatch.fixtures.AgentStores;
 import io.storewatch.fixtures.Authority;
@@ -21,6 +22,7 @@ import java.security.Provider;
 import java.security.cert.CertificateException;
 import java.security.cert.PKIXBuilderParameters;
 import java.security.cert.X509Certificate;
+import javax.management.InstanceNotFoundException;
 import javax.net.ssl.CertPathTrustManagerParameters;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.KeyStoreBuilderParameters;
@@ -108,6 +110,11 @@ class ProgramTest {
     @Test
     void aCopyOfTheAuthoritiesIsReported() throws Exception {
         Path file = trustStore("merged.p12");
+        trustIn(load(file));
+        // The same authority from another source is no copy.
+        stores.peer();
+        assertThatThrownBy(() -> ThisJvm.attribute(Path.of("merged.p12-2"), "Followed"))
+                .isInstanceOf(InstanceNotFoundException.class);
         KeyStore merged = Stores.empty("PKCS12");
         merged.setCertificateEntry("copy", trustIn(load(file)).getAcceptedIssuers()[0]);
         assertThat(ThisJvm.attribute(file, "Followed")).isEqualTo(true);

@@ -49,7 +49,7 @@ final class Rotations {
         double zooKeeper = Math.min(millis.get(Contender.ZOOKEEPER), millis.get(Contender.ZOOKEEPER_FASTEST));
         double ratio = millis.get(Contender.STOREWATCH) / zooKeeper;
         millis.forEach((contender, time) -> Table.row("PKCS12 rotation: " + contender.label, "%.1f ms", time));
-        Table.row("PKCS12 rotation: to the faster ZooKeeper", "%.2f", ratio, "at most 0.75", ratio <= 0.75);
+        Table.row("PKCS12 rotation: to the faster ZooKeeper", "%.2f", ratio, "at most 0.5", ratio <= 0.5);
     }
 
     /** The warm-up is timed by polling, which gives the first delay. */
