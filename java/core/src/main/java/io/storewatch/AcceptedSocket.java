@@ -19,7 +19,7 @@ final class AcceptedSocket extends Socket {
         void run() throws IOException;
     }
 
-    /** Has the check run after each read, before TLS sees the bytes. Null ends that. */
+    /** Has the check run after each read, before TLS sees the bytes. */
     void afterEachRead(Check check) {
         this.check = check;
     }
