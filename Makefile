@@ -19,8 +19,10 @@ include $(sort $(wildcard make/*.mk))
 build: require-rust+java native $(BUILDS) ## The library in target/release and the jars in java/*/target
 
 # Most tests wait more than they compute, so Java's, which take longest, run beside the others.
+# The demo comes after them, because two Mavens must not build in one folder.
 test: require-rust+java+lint+test+nginx lint native ## Every linter and test
 	$(MAKE) --jobs=2 --output-sync test-java $(filter-out test-java,$(TESTS))
+	$(MAKE) demo
 
 lint: require-rust+lint $(LINTS) ## The linters alone, but for Java's: `make lint-java`
 

@@ -1,4 +1,3 @@
-TESTS += demo
 .PHONY: demo
 
 JAVA ?= $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java
