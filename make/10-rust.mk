@@ -19,4 +19,4 @@ AWS_LC = target.aarch64-apple-darwin.aws_lc_$(subst .,_,$(shell $(CARGO) pkgid a
 check-macos: require-rust+lint ## Type-check the Rust code for macOS, without linking or running it
 	rustup target add aarch64-apple-darwin
 	$(CARGO) clippy --release --locked --target aarch64-apple-darwin \
-	    --config '$(AWS_LC).rustc-cfg=["universal"]' --config '$(AWS_LC).include="none"' -- -D warnings
+	    --config '$(AWS_LC).rustc-cfg=["aarch64_apple_darwin"]' --config '$(AWS_LC).include="none"' -- -D warnings
