@@ -78,7 +78,6 @@ final class BundleTracker implements Tracker {
 
     /** Tracks what one context makes. */
     private final class Tracking implements DelegatingContext.Hooks {
-        private final BooleanSupplier hasExpiredPeer = connections.expiry.watch();
         private final Ending ending;
 
         Tracking(Ending ending) {
@@ -139,10 +138,11 @@ final class BundleTracker implements Tracker {
         }
 
         private void renew() {
+            BooleanSupplier hasExpiredPeer = connections.expiry.watch();
             Tracking tracking = new Tracking(ending);
             SSLContext made = maker.get();
             context = new DelegatingContext(() -> made, tracking, tracking);
-            isDue = tracking.hasExpiredPeer;
+            isDue = hasExpiredPeer;
         }
     }
 

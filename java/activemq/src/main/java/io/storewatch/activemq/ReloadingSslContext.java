@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.stream.Collectors;
@@ -169,10 +168,8 @@ public final class ReloadingSslContext extends SpringSslContext
             return;
         }
         requireConsistentProperties();
-        Optional<String> missingLibrary = Platform.missingLibrary();
-        if (missingLibrary.isPresent()) {
-            leaveToActiveMq(new IllegalStateException(missingLibrary.get()));
-            LeftToHost.report("ActiveMQ", missingLibrary.get());
+        if (LeftToHost.applies("ActiveMQ")) {
+            leaveToActiveMq(new IllegalStateException(Platform.missingLibrary().orElseThrow()));
             return;
         }
         OtherPorts.warnOfJmx();

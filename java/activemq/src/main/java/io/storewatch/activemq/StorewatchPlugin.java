@@ -8,7 +8,6 @@ import io.storewatch.Role;
 import io.storewatch.StorewatchException;
 import io.storewatch.internal.LeftToHost;
 import io.storewatch.internal.OtherPorts;
-import io.storewatch.internal.Platform;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -98,7 +97,7 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
 
     @Override
     public void setApplicationContext(ApplicationContext spring) {
-        if (isLeftToActiveMq()) {
+        if (LeftToHost.applies("ActiveMQ")) {
             return;
         }
         ConsoleStores.warnIfNotFollowed(SpringBrokers.beans(spring));
@@ -111,7 +110,7 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
 
     @Override
     public synchronized Broker installPlugin(Broker next) {
-        if (isLeftToActiveMq()) {
+        if (LeftToHost.applies("ActiveMQ")) {
             return next;
         }
         if (reloadConfiguration && follower == null) {
@@ -152,11 +151,6 @@ public final class StorewatchPlugin implements BrokerPlugin, ApplicationContextA
         if (own != null) {
             own.close();
         }
-    }
-
-    private static boolean isLeftToActiveMq() {
-        Platform.missingLibrary().ifPresent(reason -> LeftToHost.report("ActiveMQ", reason));
-        return Platform.missingLibrary().isPresent();
     }
 
     private void requireNoReloader(String property) {

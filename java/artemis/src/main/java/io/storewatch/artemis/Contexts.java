@@ -7,7 +7,6 @@ import io.storewatch.StorewatchException;
 import io.storewatch.artemis.HostAssumptions.Caller;
 import io.storewatch.internal.LeftToHost;
 import io.storewatch.internal.LogText;
-import io.storewatch.internal.Platform;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -28,7 +27,7 @@ final class Contexts {
             Function<Supplier<Bundle>, T> following,
             Callable<T> artemis)
             throws Exception {
-        if (areLeftToArtemis()) {
+        if (LeftToHost.applies("Artemis")) {
             return artemis.call();
         }
         Map<String, Object> parameters = given == null ? Map.of() : given;
@@ -59,12 +58,6 @@ final class Contexts {
         }
         warnOfRivals(parameters, openSsl ? Factories.openSsl() : Factories.jdk());
         return following.apply(followed.get());
-    }
-
-    /** Whether this system has no native library. The first call warns of that. */
-    static boolean areLeftToArtemis() {
-        Platform.missingLibrary().ifPresent(reason -> LeftToHost.report("Artemis", reason));
-        return Platform.missingLibrary().isPresent();
     }
 
     private static Optional<Supplier<Bundle>> follow(Settings settings, Endpoint user, Callable<?> artemis)

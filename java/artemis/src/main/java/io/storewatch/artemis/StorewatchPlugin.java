@@ -1,5 +1,6 @@
 package io.storewatch.artemis;
 
+import io.storewatch.internal.LeftToHost;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -28,7 +29,7 @@ public final class StorewatchPlugin implements ActiveMQServerPlugin {
     /** Artemis calls this again at each restart in place. */
     @Override
     public synchronized void registered(ActiveMQServer server) {
-        if (Contexts.areLeftToArtemis()) {
+        if (LeftToHost.applies("Artemis")) {
             return;
         }
         servers.computeIfAbsent(server, unused -> new Lifecycle(server, created))

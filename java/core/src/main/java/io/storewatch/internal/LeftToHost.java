@@ -2,6 +2,7 @@ package io.storewatch.internal;
 
 import java.lang.management.ManagementFactory;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.management.JMException;
@@ -16,8 +17,14 @@ public final class LeftToHost {
 
     private LeftToHost() {}
 
-    /** Logs one warning and says so in the status, the first time for each host. */
-    public static void report(String host, String reason) {
+    /** Returns whether this system has no library. The first time for each host, the log and the status say so. */
+    public static boolean applies(String host) {
+        Optional<String> reason = Platform.missingLibrary();
+        reason.ifPresent(missing -> report(host, missing));
+        return reason.isPresent();
+    }
+
+    private static void report(String host, String reason) {
         if (REPORTED.add(host)) {
             LOG.warn(
                     "{} The stores are left to {}, as they would be without storewatch: it does not reload them or"

@@ -1,12 +1,10 @@
 package io.storewatch.kafka;
 
 import io.storewatch.internal.LeftToHost;
-import io.storewatch.internal.Platform;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.security.KeyStore;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import javax.net.ssl.SSLEngine;
 import org.apache.kafka.common.security.auth.SslEngineFactory;
@@ -17,13 +15,11 @@ import org.apache.kafka.common.security.auth.SslEngineFactory;
  * library, it hands everything to Kafka's own factory.
  */
 public final class ReloadingSslEngineFactory implements SslEngineFactory {
-    private final Optional<String> missingLibrary = Platform.missingLibrary();
     private final SslEngineFactory factory =
-            missingLibrary.isPresent() ? KafkaInternals.ownFactory() : new FollowingFactory();
+            LeftToHost.applies("Kafka") ? KafkaInternals.ownFactory() : new FollowingFactory();
 
     @Override
     public void configure(Map<String, ?> configs) {
-        missingLibrary.ifPresent(reason -> LeftToHost.report("Kafka", reason));
         factory.configure(configs);
     }
 
