@@ -31,4 +31,18 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- A trim leaves the free end of each thread's arena resident, which would pass for a leak of megabytes. -->
+          <environmentVariables>
+            <MALLOC_ARENA_MAX>1</MALLOC_ARENA_MAX>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
