@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.KeyStoreException;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -41,6 +43,8 @@ final class StockReadCheck {
     private final SharedBundle<BundleSettings, BundleUser> shared;
     private final Bundle bundle;
     private final AtomicBoolean scheduled = new AtomicBoolean();
+    /** The stores that have been checked while they were also on disk. Only the worker uses it. */
+    private final Map<StoreKind, KeyStore> checked = new EnumMap<>(StoreKind.class);
 
     StockReadCheck(SharedBundle<BundleSettings, BundleUser> shared, Bundle bundle) {
         this.shared = shared;
@@ -60,7 +64,7 @@ final class StockReadCheck {
                 return;
             }
             try {
-                bundle.notes().setUnreadableByHost(store.kind(), obstacle(store).orElse(null));
+                check(store);
             } catch (IOException | KeyStoreException | RuntimeException | StackOverflowError e) {
                 // The files are changing, or Kafka's pattern for PEM has used up the stack.
                 LOG.debug("Could not tell whether Kafka can read a store.", e);
@@ -68,7 +72,22 @@ final class StockReadCheck {
         }
     }
 
-    private Optional<String> obstacle(StoreSettings store) throws IOException, KeyStoreException {
+    /** A reload mostly changes one store, and reading the other again would only take time from the broker. */
+    private void check(StoreSettings store) throws IOException, KeyStoreException {
+        Generation current = bundle.current();
+        KeyStore served = store.kind() == StoreKind.KEY_STORE ? current.keyStore() : current.trustStore();
+        Status status = bundle.status();
+        KeyStore earlier = checked.remove(store.kind());
+        if (!status.inSync() || earlier == null || !earlier.equals(served)) {
+            bundle.notes()
+                    .setUnreadableByHost(store.kind(), obstacle(store, status).orElse(null));
+        }
+        if (status.inSync()) {
+            checked.put(store.kind(), served);
+        }
+    }
+
+    private static Optional<String> obstacle(StoreSettings store, Status status) throws IOException, KeyStoreException {
         Optional<String> unknown = store.unknownToKafka();
         List<Path> files = store.filesOfUsualType();
         if (unknown.isPresent() || files.isEmpty()) {
@@ -89,7 +108,6 @@ final class StockReadCheck {
                     + " set the type PEM for a PEM file, and convert its key to PKCS#8.");
         }
         // During a handover or a hold, more is trusted than the file holds.
-        Status status = bundle.status();
         int ours = status.onDisk().orElse(status.served()).authorities().size();
         if (keys || stock.isEmpty() || stock.get().size() >= ours) {
             return Optional.empty();
