@@ -25,7 +25,7 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
         (
             None,
             "close" | "request_reload" | "plays" | "record_peer" | "release_connection"
-            | "report_cut_off",
+            | "report_cut_off" | "succeed",
         ) => {}
         (None, _) => {
             let message = "it is closed. Build a new reloader, or register the bundle again.";
@@ -39,6 +39,11 @@ pub(super) fn answer(request: &mut Reader<'_>, reply: &mut Writer) -> Result<()>
             Some(Object::Bundle(bundle, connections)),
             "record_peer" | "open_connection" | "release_connection" | "report_cut_off" | "cut_off",
         ) => connections.answer(bundle, operation, request, reply)?,
+        (Some(Object::Bundle(bundle, _)), "succeed") => {
+            if let Some(Object::Bundle(former, _)) = handles::get(request.number()?).as_deref() {
+                bundle.activity().succeed(former.activity());
+            }
+        }
         (Some(Object::Bundle(bundle, _)), _) => on_bundle(bundle, operation, request, reply)?,
         (Some(Object::File(file)), _) => on_file(file, operation, reply)?,
         (Some(Object::Subscription(subscription)), "close") => subscription.remove(),

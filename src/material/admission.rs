@@ -125,12 +125,18 @@ impl Trust {
             let removed = Arc::clone(&earlier.removed);
             return Self { removed, ..self };
         }
+        self.replacing(earlier)
+    }
+
+    /// The same, also counting as removed what `other` trusts or once did, and this does not.
+    pub fn replacing(self, other: &Self) -> Self {
         let kept = self.authorities().trusted().iter().map(Certificate::der);
-        let kept: HashSet<_> = kept.collect();
-        let known = earlier.authorities().trusted().iter();
+        let mut seen: HashSet<_> = kept.collect();
+        let known = other.authorities().trusted().iter();
         let removed = known
-            .chain(earlier.removed.iter())
-            .filter(|it| !kept.contains(it.der()));
+            .chain(other.removed.iter())
+            .chain(self.removed.iter())
+            .filter(|it| seen.insert(it.der()));
         let removed = removed.take(MAX_REMOVED).cloned().collect();
         Self { removed, ..self }
     }

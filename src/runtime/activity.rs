@@ -51,6 +51,12 @@ impl Activity {
         self.record.serve(generation.trust(), SystemTime::now());
     }
 
+    /// Prepares to take over the connections of another bundle.
+    #[cfg(feature = "jni")]
+    pub fn succeed(&self, former: &Self) {
+        self.record.succeed(&former.record);
+    }
+
     /// Takes a chain that the TLS stack has admitted, as DER with the leaf first.
     pub fn record_peer(&self, chain: &[impl AsRef<[u8]>], stack: Stack) -> Peer {
         Peer::open(&self.record, chain, stack)

@@ -93,16 +93,28 @@ impl Record {
 
     /// Judges peers by this trust from now on. It verifies nothing, so it may run under a lock.
     pub fn serve(&self, trust: Trust, now: SystemTime) {
-        let earlier = self.served.load();
-        let (version, since) = match trust.is_same_as(&earlier.trust) {
-            true => (earlier.version, earlier.since),
-            false => (earlier.version + 1, now),
-        };
-        self.served.store(Arc::new(ServedTrust {
-            trust: trust.after(&earlier.trust),
-            version,
-            since,
-        }));
+        self.served.rcu(|earlier| {
+            let (version, since) = match trust.is_same_as(&earlier.trust) {
+                true => (earlier.version, earlier.since),
+                false => (earlier.version + 1, now),
+            };
+            ServedTrust {
+                trust: trust.clone().after(&earlier.trust),
+                version,
+                since,
+            }
+        });
+    }
+
+    /// Prepares for the connections of another bundle. Otherwise a peer of an authority that only
+    /// that one has would pass for a peer that the host trusts on other grounds.
+    #[cfg(feature = "jni")]
+    pub fn succeed(&self, former: &Self) {
+        let former = former.served.load();
+        self.served.rcu(|served| ServedTrust {
+            trust: served.trust.clone().replacing(&former.trust),
+            ..**served
+        });
     }
 
     /// Counts one more open connection of this chain. None if it has no leaf that can be read.

@@ -154,6 +154,11 @@ final class Bridge {
         return call(out.list(chain, out::bytes)).text();
     }
 
+    /** Has the bundle count as removed the authorities that only the former one has. Either may be closed. */
+    static void succeed(long bundle, long former) {
+        call(request("succeed", bundle).number(former));
+    }
+
     static void releaseConnection(long bundle, long id) {
         call(request("release_connection", bundle).number(id));
     }

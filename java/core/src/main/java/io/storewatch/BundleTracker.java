@@ -63,7 +63,8 @@ final class BundleTracker implements Tracker {
     }
 
     @Override
-    public void adopt(List<SSLEngine> engines) {
+    public void adopt(Tracker former, List<SSLEngine> engines) {
+        connections.succeed(((BundleTracker) former).connections);
         housekeeper.schedule(
                 () -> engines.stream()
                         .filter(TrackedEngine.class::isInstance)

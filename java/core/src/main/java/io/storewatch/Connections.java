@@ -93,6 +93,15 @@ final class Connections {
         }
     }
 
+    /** Call it before connections move here from the other bundle, and while that one is still open. */
+    void succeed(Connections former) {
+        try {
+            Bridge.succeed(bundle, former.bundle);
+        } catch (StorewatchException e) {
+            Log.LOG.debug("The authorities of the former bundle could not be recorded.", e);
+        }
+    }
+
     /** Finds the connections that were closed or abandoned without a word to us. */
     void sweep() {
         open.forEach((id, member) -> {

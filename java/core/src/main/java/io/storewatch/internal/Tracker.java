@@ -54,8 +54,11 @@ public interface Tracker {
      */
     Closeable open(SSLSession session, long began, Runnable cutOff) throws SSLException;
 
-    /** Takes over engines that another bundle tracks, and does not wait for that. Other engines are passed over. */
-    void adopt(List<SSLEngine> engines);
+    /**
+     * Takes over engines that another bundle tracks, and does not wait for that. Other engines are passed over. An
+     * authority that only the former bundle has counts as removed.
+     */
+    void adopt(Tracker former, List<SSLEngine> engines);
 
     /** Has the host say, on the thread that asks for each engine from now on, which connection that is for. */
     void findConnectionsWith(Function<SSLEngine, HostConnection> finder);

@@ -148,6 +148,10 @@ final class FollowingFactory implements SslEngineFactory {
         return shared.bundle().orElseThrow();
     }
 
+    private Tracker tracker() {
+        return Tracker.of(bundle().current());
+    }
+
     private SSLEngine newEngine(SessionScope sessions, String peerHost, int peerPort) {
         if (KafkaInternals.isInterBrokerSelfTest(peerHost, peerPort)) {
             user.markSelfTested();
@@ -166,7 +170,7 @@ final class FollowingFactory implements SslEngineFactory {
             if (heir == null) {
                 engines.addAll(made);
             } else {
-                Tracker.of(heir.bundle().current()).adopt(made);
+                heir.tracker().adopt(tracker(), made);
                 heir.remember(made);
             }
         }

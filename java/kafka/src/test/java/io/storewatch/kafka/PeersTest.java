@@ -108,8 +108,7 @@ class PeersTest {
     void aConnectionIsJudgedByTheStoresThatAlterConfigsNames() throws Exception {
         settings.put(StaticSettings.DISCONNECT, "true");
         SslFactory listener = channels.listener(EXTERNAL, settings);
-        SSLEngine server = listener.createSslEngine("127.0.0.1", 40_000);
-        Link link = Link.between(Tls.context(leaked, authority).createSSLEngine(), server);
+        Link link = connect(leaked, listener);
         Path moved = Files.copy(list, list.resolveSibling("moved.crl"));
         Path keys = Files.copy(stores.keyStore(), list.resolveSibling("moved.p12"));
         settings.put("ssl.truststore.location", stores.trustStore() + "," + moved);
@@ -121,6 +120,26 @@ class PeersTest {
                 assertThat(OpenTypes.openConnections(attribute(keys, "Peers"))).containsEntry("CN=localhost", 1L));
         Stores.replace(moved, authority.revoke(leaked));
         Wait.until(() -> assertThat(link.reachesServer()).isFalse());
+    }
+
+    @Test
+    void aPeerWhoseAuthorityAlterConfigsLeavesOutIsCutOff() throws Exception {
+        Authority partner = Authority.create("Partner");
+        Path both = Files.write(list.resolveSibling("both.pem"), Stores.pem(authority, partner));
+        Path ours = Files.write(list.resolveSibling("ours.pem"), Stores.pem(authority));
+        settings.put(StaticSettings.DISCONNECT, "true");
+        settings.put("ssl.truststore.type", "PEM");
+        settings.remove("ssl.truststore.password");
+        settings.put("ssl.truststore.location", both.toString());
+        SslFactory listener = channels.listener(EXTERNAL, settings);
+        Link removed = connect(partner.issue(), listener);
+        Link neighbour = connect(authority.issue(), listener);
+        settings.put("ssl.truststore.location", ours.toString());
+
+        listener.reconfigure(Channels.ofListener(EXTERNAL, settings));
+
+        Wait.until(() -> assertThat(removed.reachesServer()).isFalse());
+        assertThat(neighbour.reachesServer()).isTrue();
     }
 
     @Test
@@ -161,6 +180,11 @@ class PeersTest {
             channels.listener(EXTERNAL, settings);
             assertThat(logs.errors()).singleElement().asString().contains(StaticSettings.HANDOVER, "ignored");
         }
+    }
+
+    private Link connect(Identity client, SslFactory listener) throws IOException {
+        SSLEngine server = listener.createSslEngine("127.0.0.1", 40_000);
+        return Link.between(Tls.context(client, authority).createSSLEngine(), server);
     }
 
     private Object get(String attribute) throws JMException {
