@@ -298,3 +298,24 @@ tests:
             exp_annotations:
               summary: storewatch watch on a has stopped writing its metrics
               description: Start it again. Until then no renewal reaches its server.
+
+  - name: a program that came back without storewatch
+    interval: 1m
+    input_series:
+      - {series: 'up{job="app",instance="lost"}', values: 1+0x30}
+      - {series: 'storewatch_bundle_in_sync{job="app",instance="lost",bundle="key.p12"}', values: 1+0x5 stale}
+      - {series: 'up{job="app",instance="down"}', values: 1+0x5 0+0x24}
+      - {series: 'storewatch_bundle_in_sync{job="app",instance="down",bundle="key.p12"}', values: 1+0x5 stale}
+      - {series: 'up{job="app",instance="renamed"}', values: 1+0x30}
+      - {series: 'storewatch_bundle_in_sync{job="app",instance="renamed",bundle="old.p12"}', values: 1+0x5 stale}
+      - {series: 'storewatch_bundle_in_sync{job="app",instance="renamed",bundle="new.p12"}', values: _x6 1+0x24}
+      - {series: 'up{job="app",instance="never"}', values: 1+0x30}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: StorewatchGone}
+      - eval_time: 30m
+        alertname: StorewatchGone
+        exp_alerts:
+          - exp_labels: {job: app, instance: lost, severity: warning}
+            exp_annotations:
+              summary: lost is running, but no longer follows any store
+              description: Look for an ERROR of storewatch at its last start. Until that is mended, a renewal needs a restart.

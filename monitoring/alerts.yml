@@ -137,6 +137,19 @@ groups:
           summary: '{{ $labels.instance }} would not notice a change to a store of {{ $labels.bundle }}'
           description: NotFollowedReason and the log say why. Until that is mended, restart after each renewal.
 
+      # An agent that did not start, or a jar that an upgrade left out, gives no metric that could turn red.
+      - alert: StorewatchGone
+        expr: |
+          up == 1
+          and on (job, instance) last_over_time(storewatch_bundle_in_sync[1d])
+          unless on (job, instance) storewatch_bundle_in_sync
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} is running, but no longer follows any store'
+          description: Look for an ERROR of storewatch at its last start. Until that is mended, a renewal needs a restart.
+
       # The metrics file of `storewatch watch` outlives it, and would stay green.
       - alert: WatchNotRunning
         expr: time() - storewatch_watch_timestamp_seconds > 300
