@@ -16,6 +16,7 @@ use crate::text::{one_line, timestamp};
 
 /// As many issuers as the JVM lets a peer send.
 const MAX_ISSUERS: usize = 10;
+/// Those of the latest change are all remembered, however many they are.
 const MAX_REMOVED: usize = 1_000;
 
 /// Why a peer is not admitted. It displays as one sentence that names the certificate.
@@ -130,14 +131,19 @@ impl Trust {
 
     /// The same, also counting as removed what `other` trusts or once did, and this does not.
     pub fn replacing(self, other: &Self) -> Self {
+        // The host's default trust then decides, and it may have those authorities too.
+        if !self.authorities().has_trust_store() {
+            return self;
+        }
         let kept = self.authorities().trusted().iter().map(Certificate::der);
         let mut seen: HashSet<_> = kept.collect();
         let known = other.authorities().trusted().iter();
+        let limit = MAX_REMOVED.max(known.len());
         let removed = known
             .chain(other.removed.iter())
             .chain(self.removed.iter())
             .filter(|it| seen.insert(it.der()));
-        let removed = removed.take(MAX_REMOVED).cloned().collect();
+        let removed = removed.take(limit).cloned().collect();
         Self { removed, ..self }
     }
 

@@ -282,3 +282,25 @@ fn revoked_peers_are_due_at_once_and_the_rest_within_ten_seconds() {
         "{in_each_second:?}"
     );
 }
+
+#[cfg(feature = "jni")]
+#[test]
+fn an_authority_that_only_the_former_bundle_has_counts_as_removed() {
+    let (kept, left_out) = (Identity::authority("Kept"), Identity::authority("Left out"));
+    let others = (0..1_000).map(|n| Identity::authority(&format!("Other {n}")).pem());
+    let all = kept.pem() + &others.collect::<String>() + &left_out.pem();
+    let former = record_of(10, &[(TrustStore, &all)]);
+    let heir = record_of(10, &[(TrustStore, &kept.pem())]);
+    let trusting_by_default = record_of(10, &[(KeyStore, &kept.issue("server").key_and_pem())]);
+
+    heir.succeed(&former);
+    trusting_by_default.succeed(&former);
+
+    let (staying, leaving) = (kept.issue("staying"), left_out.issue("leaving"));
+    assert_eq!(refusal(&connect(&heir, &[&staying])), None);
+    assert_eq!(
+        refusal(&connect(&heir, &[&leaving])),
+        Some(RefusalReason::Untrusted)
+    );
+    assert_eq!(refusal(&connect(&trusting_by_default, &[&leaving])), None);
+}

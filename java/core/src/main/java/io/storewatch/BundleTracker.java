@@ -66,9 +66,12 @@ final class BundleTracker implements Tracker {
     public void adopt(Tracker former, List<SSLEngine> engines) {
         connections.succeed(((BundleTracker) former).connections);
         housekeeper.schedule(
-                () -> engines.stream()
-                        .filter(TrackedEngine.class::isInstance)
-                        .forEach(engine -> ((TrackedEngine) engine).moveTo(connections)),
+                () -> {
+                    engines.stream()
+                            .filter(TrackedEngine.class::isInstance)
+                            .forEach(engine -> ((TrackedEngine) engine).moveTo(connections));
+                    connections.checkNow();
+                },
                 0);
     }
 

@@ -62,11 +62,7 @@ final class Connection<T> implements Connections.Member {
         boolean isOpen = id != 0;
         release();
         connections = other;
-        try {
-            id = isOpen ? other.open(this, peer) : 0;
-        } catch (SSLException refusal) {
-            close();
-        }
+        id = isOpen ? other.adopt(this, peer) : 0;
     }
 
     /** It no longer counts as open. */

@@ -75,15 +75,17 @@ final class Connections {
      */
     long open(Member member, X509Certificate[] chain) throws SSLException {
         long id = lastId.incrementAndGet();
-        if (stopped) {
-            return id;
-        }
-        open.put(id, member);
-        boolean isPostponed = bundle == 0 && postpone(() -> record(id, chain, false));
-        String refusal = isPostponed ? null : record(id, chain, disconnects);
+        String refusal = add(id, member, chain, disconnects);
         if (refusal != null) {
             throw new SSLHandshakeException(refusal);
         }
+        return id;
+    }
+
+    /** Records a connection of another bundle. If it is not admitted here, it waits its turn as after a reload. */
+    long adopt(Member member, X509Certificate[] chain) {
+        long id = lastId.incrementAndGet();
+        add(id, member, chain, false);
         return id;
     }
 
@@ -115,6 +117,15 @@ final class Connections {
         if (!open.isEmpty()) {
             housekeeper.schedule(this::check, 0);
         }
+    }
+
+    private String add(long id, Member member, X509Certificate[] chain, boolean mayRefuse) {
+        if (stopped) {
+            return null;
+        }
+        open.put(id, member);
+        boolean isPostponed = bundle == 0 && postpone(() -> record(id, chain, false));
+        return isPostponed ? null : record(id, chain, mayRefuse);
     }
 
     private synchronized boolean postpone(Runnable record) {

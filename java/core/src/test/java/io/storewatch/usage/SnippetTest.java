@@ -90,8 +90,7 @@ class SnippetTest {
 
     @Test
     void theFileIsAppliedAtThePromotion() throws Exception {
-        run("reloader.promote()", "null");
-
+        assertThat(run("reloader.promote()", "isCurrent")).isEqualTo(true);
         assertThat(applied).containsExactly("alice");
     }
 

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.KeyStoreException;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has Kafka's own factory load a bundle's stores after each reload, and notes what it cannot read: taking storewatch
+ * Has Kafka's own factory load each store that has changed, and notes what it cannot read: taking storewatch
  * out would then stop the broker.
  */
 final class StockReadCheck {
@@ -43,8 +44,8 @@ final class StockReadCheck {
     private final SharedBundle<BundleSettings, BundleUser> shared;
     private final Bundle bundle;
     private final AtomicBoolean scheduled = new AtomicBoolean();
-    /** The stores that have been checked while they were also on disk. Only the worker uses it. */
-    private final Map<StoreKind, KeyStore> checked = new EnumMap<>(StoreKind.class);
+    /** What was served and on disk when each store was last checked. Only the worker uses it. */
+    private final Map<StoreKind, List<Object>> checked = new EnumMap<>(StoreKind.class);
 
     StockReadCheck(SharedBundle<BundleSettings, BundleUser> shared, Bundle bundle) {
         this.shared = shared;
@@ -75,19 +76,18 @@ final class StockReadCheck {
     /** A reload mostly changes one store, and reading the other again would only take time from the broker. */
     private void check(StoreSettings store) throws IOException, KeyStoreException {
         Generation current = bundle.current();
-        KeyStore served = store.kind() == StoreKind.KEY_STORE ? current.keyStore() : current.trustStore();
-        Status status = bundle.status();
-        KeyStore earlier = checked.remove(store.kind());
-        if (!status.inSync() || earlier == null || !earlier.equals(served)) {
-            bundle.notes()
-                    .setUnreadableByHost(store.kind(), obstacle(store, status).orElse(null));
+        List<Object> state = new ArrayList<>();
+        state.add(store.kind() == StoreKind.KEY_STORE ? current.keyStore() : current.trustStore());
+        for (Path file : store.filesOfUsualType()) {
+            state.add(Files.exists(file) ? Files.readAttributes(file, "fileKey,size,lastModifiedTime") : null);
         }
-        if (status.inSync()) {
-            checked.put(store.kind(), served);
+        if (!state.equals(checked.get(store.kind()))) {
+            bundle.notes().setUnreadableByHost(store.kind(), obstacle(store).orElse(null));
+            checked.put(store.kind(), state);
         }
     }
 
-    private static Optional<String> obstacle(StoreSettings store, Status status) throws IOException, KeyStoreException {
+    private Optional<String> obstacle(StoreSettings store) throws IOException, KeyStoreException {
         Optional<String> unknown = store.unknownToKafka();
         List<Path> files = store.filesOfUsualType();
         if (unknown.isPresent() || files.isEmpty()) {
@@ -108,6 +108,7 @@ final class StockReadCheck {
                     + " set the type PEM for a PEM file, and convert its key to PKCS#8.");
         }
         // During a handover or a hold, more is trusted than the file holds.
+        Status status = bundle.status();
         int ours = status.onDisk().orElse(status.served()).authorities().size();
         if (keys || stock.isEmpty() || stock.get().size() >= ours) {
             return Optional.empty();

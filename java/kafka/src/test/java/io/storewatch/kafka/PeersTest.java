@@ -18,6 +18,8 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import javax.management.JMException;
 import javax.management.openmbean.TabularData;
@@ -123,7 +125,7 @@ class PeersTest {
     }
 
     @Test
-    void aPeerWhoseAuthorityAlterConfigsLeavesOutIsCutOff() throws Exception {
+    void thePeersOfAnAuthorityThatAlterConfigsLeavesOutAreCutOffOneByOne() throws Exception {
         Authority partner = Authority.create("Partner");
         Path both = Files.write(list.resolveSibling("both.pem"), Stores.pem(authority, partner));
         Path ours = Files.write(list.resolveSibling("ours.pem"), Stores.pem(authority));
@@ -132,13 +134,15 @@ class PeersTest {
         settings.remove("ssl.truststore.password");
         settings.put("ssl.truststore.location", both.toString());
         SslFactory listener = channels.listener(EXTERNAL, settings);
-        Link removed = connect(partner.issue(), listener);
+        List<Link> removed = List.of(connect(partner.issue(), listener), connect(partner.issue(), listener));
         Link neighbour = connect(authority.issue(), listener);
         settings.put("ssl.truststore.location", ours.toString());
+        Instant start = Instant.now();
 
         listener.reconfigure(Channels.ofListener(EXTERNAL, settings));
 
-        Wait.until(() -> assertThat(removed.reachesServer()).isFalse());
+        Wait.until(() -> assertThat(removed).noneMatch(Link::reachesServer));
+        assertThat(Instant.now()).isAfter(start.plusSeconds(2));
         assertThat(neighbour.reachesServer()).isTrue();
     }
 
