@@ -206,7 +206,8 @@ fn a_damaged_copy_is_ignored_with_a_warning_and_replaced() {
 #[test]
 fn another_users_copy_is_ignored() {
     let (stage, _) = stage_with_copy();
-    if chown(&copies(&stage)[0], Some(65534), None).is_err() {
+    let another = rustix::process::geteuid().as_raw() + 1;
+    if chown(&copies(&stage)[0], Some(another), None).is_err() {
         return eprintln!("not run: only root can give a file away");
     }
     stage.put("store", "junk");
