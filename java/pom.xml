@@ -109,6 +109,7 @@
             <useModulePath>false</useModulePath>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
+              <test.fork>$${surefire.forkNumber}</test.fork>
               <junit.jupiter.extensions.autodetection.enabled>true</junit.jupiter.extensions.autodetection.enabled>
               <junit.jupiter.execution.timeout.default>10 m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>

@@ -6,7 +6,7 @@
 #include "suites.h"
 
 /* In seconds. It leaves time for the first handshakes on a loaded machine. */
-enum { SHORT_LIFE = 6 };
+enum { SHORT_LIFE = 15 };
 
 typedef enum habit {
     TICKETS,

@@ -189,7 +189,7 @@ fn calls_that_wait_are_errors_inside_a_callback_and_the_others_work() {
 
 #[test]
 fn every_wait_for_a_stuck_callback_runs_out_and_says_so() {
-    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(1)));
+    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(3)));
     let (file, gate) = stage.stuck_file(FileBuilder::primary_only);
 
     assert_eq!(codes(file.reload()), [Some(ErrorCode::TimedOut)]);

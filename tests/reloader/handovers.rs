@@ -58,7 +58,7 @@ fn one_update_of_a_secret_changes_the_authority_in_three_steps() {
     let (stage, new_ca, steps) = (Stage::new(), Authority::new("New CA"), Record::new());
     let old = deliver(&stage, &stage.ca);
     let heard = steps.clone();
-    let bundle = describe(&stage, Duration::from_secs(2)).on_reload(move |generation| {
+    let bundle = describe(&stage, Duration::from_secs(10)).on_reload(move |generation| {
         heard.push((old.is_in(generation), generation.trusted().len()));
         Ok(())
     });

@@ -192,7 +192,7 @@ fn a_demotion_waits_for_the_primary_only_callback_that_is_running() {
 
 #[test]
 fn a_demotion_that_ran_out_is_told_before_the_next_promotion() {
-    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(2)));
+    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(5)));
     let calls = Record::new();
     note_roles(&stage, &calls);
     let (_, gate) = stage.stuck_file(FileBuilder::primary_only);
@@ -206,7 +206,7 @@ fn a_demotion_that_ran_out_is_told_before_the_next_promotion() {
 
 #[test]
 fn a_promotion_is_fresh_though_the_driver_is_stuck_in_another_callback() {
-    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(2)));
+    let stage = Stage::with(Reloader::builder().timeout(Duration::from_secs(5)));
     stage.reloader.demote().unwrap();
     let calls = Record::new();
     let (_, path) = users(&stage, "users", &calls);

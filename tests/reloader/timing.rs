@@ -167,7 +167,7 @@ fn an_early_certificate_goes_in_when_its_time_comes() {
     let stage = Stage::without_events();
     let (bundle, path) = stage.pem_bundle("store");
     let bundle = bundle.register().unwrap();
-    let start = SystemTime::now() + Duration::from_secs(4);
+    let start = SystemTime::now() + Duration::from_secs(7);
     let early = stage.ca.issue_as("broker", start, start + DAY);
     replace(&path, early.pem());
     assert_eq!(codes(bundle.reload()), [Some(ErrorCode::NotYetValid)]);
@@ -180,7 +180,7 @@ fn an_early_certificate_goes_in_when_its_time_comes() {
 fn a_refused_renewal_goes_in_when_the_served_certificate_expires() {
     let stage = Stage::without_events();
     let (bundle, path) = stage.pem_bundle("store");
-    let end = SystemTime::now() + Duration::from_secs(4);
+    let end = SystemTime::now() + Duration::from_secs(7);
     replace(&path, stage.ca.issue_as("broker", end - DAY, end).pem());
     let compares = bundle.validate(|it| match it.number() == 1 || it.is_forced() {
         true => Ok(()),

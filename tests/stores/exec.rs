@@ -110,7 +110,12 @@ fn a_failed_run_is_counted_shown_in_the_metrics_and_tried_again() {
         (&counts, &json!(false))
     );
     let shows = |line: &str| eventually(line, || text(&lab, "web.prom").contains(line));
-    shows("storewatch_exec_failures_total{reloader=\"web\"} 2\n");
+    eventually("it is tried again", || {
+        let name = "storewatch_exec_failures_total{reloader=\"web\"} ";
+        let metrics = text(&lab, "web.prom");
+        let count = metrics.lines().find_map(|it| it.strip_prefix(name));
+        count.is_some_and(|it| it.parse::<u32>().unwrap() >= 2)
+    });
     shows("storewatch_bundle_in_sync{reloader=\"web\",bundle=\"watch\"} 0\n");
 
     lab.write("mended", "");

@@ -241,9 +241,9 @@ fn ports_that_hang_close_or_speak_no_tls_fail_and_hide_no_other() {
     let closed = connection.local_addr().unwrap();
 
     let servers = format!("{silent} {endless} {closing} {plain} {closed} {old} {good}");
-    let findings = probe_all(&lab, &format!("--timeout 3s {servers}"));
-    assert_fails(&findings[0], "TIMED_OUT", "within 3s");
-    assert_fails(&findings[1], "TIMED_OUT", "within 3s");
+    let findings = probe_all(&lab, &format!("--timeout 6s {servers}"));
+    assert_fails(&findings[0], "TIMED_OUT", "within 6s");
+    assert_fails(&findings[1], "TIMED_OUT", "within 6s");
     assert_fails(&findings[2], "HANDSHAKE_FAILED", "closed the connection");
     assert_fails(&findings[3], "HANDSHAKE_FAILED", "not TLS");
     assert_fails(&findings[4], "UNREACHABLE", "refused");

@@ -198,7 +198,7 @@ fn the_metrics_never_go_to_a_store_and_a_lost_folder_stops_no_command() {
 fn a_signal_ends_it_and_is_passed_on_to_the_command() {
     for signal in [Signal::TERM, Signal::INT] {
         let (lab, ..) = Lab::with_leaf();
-        let script = "trap 'echo told >>state' TERM; echo running >state; sleep 600";
+        let script = "trap 'echo told >>state; exit' TERM; echo running >state; while :; do sleep 0.05; done";
         let mut watch =
             Watch::spawn(Watch::command(&lab, "--trust-store ca.crt --exec").arg(script));
         eventually("it runs", || !text(&lab, "state").is_empty());

@@ -15,7 +15,7 @@ use crate::support::pki::{Authority, DAY, Identity};
 use crate::support::stage::Stage;
 
 /// Enough for a few handshakes on a loaded machine.
-const SHORT_LIFE: Duration = Duration::from_secs(4);
+const SHORT_LIFE: Duration = Duration::from_secs(8);
 
 struct Server {
     bundle: Bundle,

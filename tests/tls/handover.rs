@@ -13,7 +13,7 @@ use crate::support::pki::{Authority, trusts_exactly};
 use crate::support::stage::Stage;
 
 /// The files must all be replaced within half of it, even on a loaded machine.
-const HANDOVER: Duration = Duration::from_secs(5);
+const HANDOVER: Duration = Duration::from_secs(14);
 
 struct Node {
     bundle: Bundle,

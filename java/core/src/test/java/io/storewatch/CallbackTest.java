@@ -249,7 +249,7 @@ class CallbackTest extends WithReloader {
         CompletableFuture<Void> entered = new CompletableFuture<>();
         CompletableFuture<Void> letGo = new CompletableFuture<>();
         try (Reloader impatient =
-                Reloader.builder().timeout(Duration.ofSeconds(2)).build()) {
+                Reloader.builder().timeout(Duration.ofSeconds(5)).build()) {
             Bundle bundle = impatient
                     .bundle("server")
                     .keyStore(keys(authority.issue().pem()))

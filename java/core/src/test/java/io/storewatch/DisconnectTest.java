@@ -199,6 +199,8 @@ class DisconnectTest extends WithPeers {
                     throw e;
                 }
             }
+            // Its end drops every session, which must not hit the next one's.
+            await(() -> Instant.now().isAfter(peer.end));
         }
     }
 

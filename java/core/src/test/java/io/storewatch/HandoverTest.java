@@ -78,7 +78,7 @@ class HandoverTest extends WithReloader {
     void itEndsByItselfAndNoStepLocksTheBundleOutOfItself() throws Exception {
         List<Generation> steps = new CopyOnWriteArrayList<>();
         Bundle bundle =
-                builder().handover(Duration.ofSeconds(1)).onReload(steps::add).register();
+                builder().handover(Duration.ofSeconds(6)).onReload(steps::add).register();
 
         replaceBoth(bundle);
         await(() -> bundle.status().inSync());

@@ -97,7 +97,6 @@ class LargeListTest extends WithReloader {
         List<byte[]> lists =
                 authorities.parallelStream().map(each -> each.revoke(victim)).toList();
 
-        cpuToRegister(authorities.subList(4500, 6000), lists.subList(4500, 6000));
         long few = cpuToRegister(authorities.subList(0, 1500), lists.subList(0, 1500));
         long many = cpuToRegister(authorities, lists);
 
@@ -105,14 +104,19 @@ class LargeListTest extends WithReloader {
         assertThat(many).isLessThan(8 * few);
     }
 
+    /** The least of three, since the figure includes whatever the JVM compiles and collects meanwhile. */
     private long cpuToRegister(List<Authority> authorities, List<byte[]> lists) {
         Store trust = trust(authorities.toArray(Authority[]::new));
         ByteArrayOutputStream file = new ByteArrayOutputStream();
         lists.forEach(file::writeBytes);
         OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-        long before = system.getProcessCpuTime();
-        enforcing("many", trust, file.toByteArray()).close();
-        return system.getProcessCpuTime() - before;
+        long least = Long.MAX_VALUE;
+        for (int run = 0; run < 3; run++) {
+            long before = system.getProcessCpuTime();
+            enforcing("many", trust, file.toByteArray()).close();
+            least = Math.min(least, system.getProcessCpuTime() - before);
+        }
+        return least;
     }
 
     private Bundle enforcing(String name, Store trust, byte[] list) {

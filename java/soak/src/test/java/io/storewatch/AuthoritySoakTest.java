@@ -17,6 +17,7 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,9 +56,10 @@ class AuthoritySoakTest {
             try (Reloader reloader = Reloader.builder().build()) {
                 // From the second round on, the folder holds junk here.
                 Bundle bundle = register(reloader);
-                assertThat(Tls.handshake(serving.stayer, bundle.sslContext(), true)
-                                .serial())
-                        .isEqualTo(serving.server.serial());
+                try (Link first = link(serving.stayer, bundle)) {
+                    assertThat(Tls.serial(((SSLEngine) first.client()).getSession()))
+                            .isEqualTo(serving.server.serial());
+                }
                 install(serving);
                 await(() -> bundle.status().inSync());
 

@@ -231,6 +231,16 @@ final class LaunchedBroker implements AutoCloseable {
         }
     }
 
+    /** Returns the exit status. */
+    int stopByJmx() throws JMException {
+        try {
+            invoke("stop");
+        } catch (IOException e) {
+            // The process may end before it has answered.
+        }
+        return jvm.awaitExit();
+    }
+
     /** Kills the process, as {@code kill -9} does. */
     @Override
     public void close() {

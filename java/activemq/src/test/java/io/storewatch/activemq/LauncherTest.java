@@ -145,8 +145,7 @@ class LauncherTest {
         broker.await(() -> Ports.isOpen(moved) && Ports.isOpen(broker.consolePort));
         assertThat(broker.status("RestartReason")).isNull();
 
-        broker.invoke("stop");
-        assertThat(broker.jvm().awaitExit()).isZero();
+        assertThat(broker.stopByJmx()).isZero();
     }
 
     @Test
@@ -290,8 +289,7 @@ class LauncherTest {
         broker.rebuiltAfter(b -> b.write("conf.d/more.xml", Files.readString(b.conf.resolve("users.xml"))));
         assertThat(broker.status("NotReadyReason")).isNull();
 
-        broker.invoke("stop");
-        assertThat(broker.jvm().awaitExit()).isZero();
+        assertThat(broker.stopByJmx()).isZero();
     }
 
     @Test

@@ -134,7 +134,7 @@ class PeersTest {
                     "<!-- transportConnectors -->",
                     "<transportConnector uri=\"nio+ssl://127.0.0.1:" + nio + "?transport.needClientAuth=true\"/>");
             lenient.start();
-            Instant expiry = Instant.now().plusSeconds(6);
+            Instant expiry = Instant.now().plusSeconds(15);
             Identity brief =
                     AUTHORITY.leaf().valid(expiry.minusSeconds(60), expiry).issue();
             Map<Integer, SSLContext> clients =

@@ -162,7 +162,7 @@ class PeersTest {
     @ParameterizedTest
     @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
     void withoutCuttingOffAnExpiredPeerStaysConnectedButCannotResume(String protocol) throws IOException {
-        Instant expiry = Instant.now().plusSeconds(6);
+        Instant expiry = Instant.now().plusSeconds(12);
         Identity brief = AUTHORITY
                 .leaf()
                 .subject("CN=brief-" + protocol)

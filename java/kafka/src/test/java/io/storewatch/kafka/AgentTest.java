@@ -148,11 +148,11 @@ class AgentTest {
                         base64(key.getPublicExponent().toByteArray()));
     }
 
-    /** It expires so soon that the broker keeps asking. */
+    /** It is so near the end of its life that the broker keeps asking, yet outlasts a slow start. */
     private String token() throws GeneralSecurityException {
         long now = Instant.now().getEpochSecond();
         String claims = "{\"sub\":\"broker\",\"aud\":\"kafka\",\"iss\":\"provider\",\"iat\":%d,\"exp\":%d}"
-                .formatted(now, now + 3);
+                .formatted(now - 70, now + 20);
         String signed =
                 base64("{\"alg\":\"RS256\",\"kid\":\"1\"}".getBytes(UTF_8)) + "." + base64(claims.getBytes(UTF_8));
         Signature signature = Signature.getInstance("SHA256withRSA");

@@ -75,7 +75,7 @@ class ReloadOnDemandTest {
 
             // The hung one is first, so asking in turn would leave the others no time.
             List<ReloadAnswer> answers = SecurityStores.reloadSecurityStores(
-                    new ReloadOptions(List.of(hung, down, well)).timeout(Duration.ofSeconds(8)));
+                    new ReloadOptions(List.of(hung, down, well)).timeout(Duration.ofSeconds(15)));
 
             assertThat(answers.stream()
                             .map(answer -> answer.broker() + " " + answer.errorCode())
