@@ -44,14 +44,8 @@ class PeersTest {
     @BeforeAll
     static void start() throws Exception {
         site = new Site(root, "peers");
-        StringBuilder connectors = new StringBuilder();
-        for (String scheme : SCHEMES) {
-            PORTS.put(scheme, Ports.free());
-            connectors.append("<transportConnector uri=\"%s://127.0.0.1:%d?transport.needClientAuth=true\"/>"
-                    .formatted(scheme, PORTS.get(scheme)));
-        }
+        PORTS.putAll(site.addConnectors(SCHEMES));
         PORTS.put("ssl", site.port);
-        site.edit("<!-- transportConnectors -->", connectors.toString());
         site.setOnContext("crlPath", Stores.replace(site.conf.resolve("revoked.pem"), AUTHORITY.revoke()));
         site.setOnContext("disconnect", true);
         site.start();

@@ -26,7 +26,9 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import javax.management.JMException;
@@ -125,6 +127,19 @@ final class Site implements AutoCloseable {
             text = text.replace(replacements[i], replacements[i + 1]);
         }
         Stores.replace(xml, text.getBytes(UTF_8));
+    }
+
+    /** Adds a connector of each scheme that asks for the client's certificate, and returns their ports. */
+    Map<String, Integer> addConnectors(List<String> schemes) throws IOException {
+        Map<String, Integer> ports = new LinkedHashMap<>();
+        StringBuilder connectors = new StringBuilder();
+        for (String scheme : schemes) {
+            ports.put(scheme, Ports.free());
+            connectors.append("<transportConnector uri=\"%s://127.0.0.1:%d?transport.needClientAuth=true\"/>"
+                    .formatted(scheme, ports.get(scheme)));
+        }
+        edit("<!-- transportConnectors -->", connectors.toString());
+        return ports;
     }
 
     /** Adds a property to the broker's {@link ReloadingSslContext}. */

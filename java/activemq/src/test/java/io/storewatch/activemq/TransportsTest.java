@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.storewatch.fixtures.Authority;
 import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Meters;
-import io.storewatch.fixtures.Ports;
 import io.storewatch.fixtures.Stores;
 import io.storewatch.fixtures.Tls;
 import java.io.IOException;
@@ -38,13 +37,7 @@ class TransportsTest {
     @BeforeAll
     static void start() throws Exception {
         site = new Site(root, "transports");
-        StringBuilder connectors = new StringBuilder();
-        for (String scheme : SCHEMES) {
-            PORTS.put(scheme, Ports.free());
-            connectors.append("<transportConnector uri=\"%s://127.0.0.1:%d?transport.needClientAuth=true\"/>"
-                    .formatted(scheme, PORTS.get(scheme)));
-        }
-        site.edit("<!-- transportConnectors -->", connectors.toString());
+        PORTS.putAll(site.addConnectors(SCHEMES));
         site.start();
     }
 
