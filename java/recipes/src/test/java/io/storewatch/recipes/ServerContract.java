@@ -7,11 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.storewatch.fixtures.Identity;
 import io.storewatch.fixtures.Tls;
+import java.io.BufferedReader;
+import java.io.EOFException;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse.BodyHandlers;
+import java.io.InputStreamReader;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.util.concurrent.Callable;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.BeforeEach;
@@ -32,12 +33,15 @@ abstract class ServerContract extends WithBundle {
         return Tls.exchange(client, port, REQUEST, protocol);
     }
 
-    /** A client that sends each request over the same connection, for as long as that is open. */
-    Callable<?> pooledClient(SSLContext context) {
-        HttpClient client = HttpClient.newBuilder().sslContext(context).build();
-        HttpRequest request =
-                HttpRequest.newBuilder(URI.create(SerialServer.url(port))).build();
-        return () -> client.send(request, BodyHandlers.discarding());
+    /** A client that sends each request over the same connection. The JDK's HTTP client sometimes drops its own. */
+    Callable<?> pooledClient(SSLContext context) throws IOException {
+        Socket socket = closeLater(context.getSocketFactory().createSocket(InetAddress.getLoopbackAddress(), port));
+        socket.setSoTimeout(60_000);
+        BufferedReader answers = new BufferedReader(new InputStreamReader(socket.getInputStream(), US_ASCII));
+        return () -> {
+            socket.getOutputStream().write("HEAD / HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(US_ASCII));
+            return answers.lines().filter(String::isEmpty).findFirst().orElseThrow(EOFException::new);
+        };
     }
 
     @BeforeEach
