@@ -6,6 +6,7 @@ TESTS += test-rust
 
 lint-rust:
 	$(CARGO) fmt --check
+	rustfmt --check --edition 2024 tests/manual/manual.rs
 	$(CARGO) clippy --release --locked --all-targets -- -D warnings
 	$(CARGO) test --release --locked --test architecture
 
